@@ -7,7 +7,7 @@ OPTION_DOCS := $(addprefix $(BUILD)/share/nestbox.,1 bash zsh fish)
 .PHONY: option-table
 
 $(DESCRIBE_OPTIONS): $(call objects,packaging/describe_options.c $(filter base/%,$(SOURCES)) \
-  runtime/options.c runtime/option_table.c runtime/cli/arguments.c runtime/cli/help.c)
+  runtime/kernel/options.c runtime/kernel/option_table.c runtime/cli/arguments.c runtime/cli/help.c)
 	$(LINK) $^ $(LIBS) -o $@
 
 $(OPTION_DOCS): $(BUILD)/share/nestbox.%: packaging/nestbox.%.in $(DESCRIBE_OPTIONS)

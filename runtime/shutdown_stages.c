@@ -2,12 +2,12 @@
 
 #include "base/console.h"
 #include "base/text.h"
-#include "runtime/daemons.h"
-#include "runtime/life_cycle.h"
-#include "runtime/monitors.h"
-#include "runtime/output.h"
-#include "runtime/recording.h"
-#include "runtime/script_threads.h"
+#include "runtime/daemons/daemons.h"
+#include "runtime/diagnostics/flight_recorder.h"
+#include "runtime/io/output.h"
+#include "runtime/kernel/life_cycle.h"
+#include "runtime/threads/monitors.h"
+#include "runtime/threads/script_threads.h"
 #include "vm/describe.h"
 #include "vm/safepoint.h"
 

@@ -4,7 +4,7 @@
 #ifndef NESTBOX_RUNTIME_SHUTDOWN_STAGES_H
 #define NESTBOX_RUNTIME_SHUTDOWN_STAGES_H
 
-#include "runtime/runtime.h"
+#include "runtime/kernel/runtime.h"
 
 typedef struct {
   const char *name;

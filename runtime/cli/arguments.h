@@ -6,7 +6,7 @@
 #ifndef NESTBOX_RUNTIME_CLI_ARGUMENTS_H
 #define NESTBOX_RUNTIME_CLI_ARGUMENTS_H
 
-#include "runtime/options.h"
+#include "runtime/kernel/options.h"
 
 typedef enum { ACTION_RUN, ACTION_HELP, ACTION_VERSION } Action;
 typedef enum { SCRIPT_NONE, SCRIPT_FILE, SCRIPT_CODE, SCRIPT_STDIN } ScriptKind;

@@ -6,7 +6,7 @@
 #ifndef NESTBOX_RUNTIME_CLI_COMPLETION_H
 #define NESTBOX_RUNTIME_CLI_COMPLETION_H
 
-#include "runtime/options.h"
+#include "runtime/kernel/options.h"
 #include "vm/module.h"
 
 typedef struct {

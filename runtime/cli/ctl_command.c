@@ -7,9 +7,9 @@
 
 #include "base/console.h"
 #include "base/output_file.h"
-#include "runtime/attach/commands.h"
-#include "runtime/attach/protocol.h"
 #include "runtime/cli/ctl_connect.h"
+#include "runtime/control/commands.h"
+#include "runtime/control/protocol.h"
 
 static const char HELP[] =
     "Usage: nestbox ctl PID [COMMAND [ARGUMENT...]]\n"

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "runtime/attach/protocol.h"
+#include "runtime/control/protocol.h"
 
 enum {
   START_UP_MS = 500,  // A VM that was started just before us may not be ready yet.

@@ -1,4 +1,4 @@
-// The client's half of the attach handshake (see runtime/attach/protocol.h).
+// The client's half of the attach handshake (see runtime/control/protocol.h).
 //
 // The JDK's tools send SIGQUIT to whatever process they are given, which ends most. We send it only
 // to one that shows the marker and has a handler installed, and through a descriptor that was

@@ -6,7 +6,7 @@
 #ifndef NESTBOX_RUNTIME_CLI_HELP_H
 #define NESTBOX_RUNTIME_CLI_HELP_H
 
-#include "runtime/options.h"
+#include "runtime/kernel/options.h"
 
 typedef struct {
   const OptionSpec *spec;

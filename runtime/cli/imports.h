@@ -7,7 +7,7 @@
 #ifndef NESTBOX_RUNTIME_CLI_IMPORTS_H
 #define NESTBOX_RUNTIME_CLI_IMPORTS_H
 
-#include "runtime/runtime.h"
+#include "runtime/kernel/runtime.h"
 
 // Appends the name of the module in a script's file: "./src/main" for "src/main.wren". That
 // module's `path` must be the file's real path; one with no path imports from the working

@@ -12,10 +12,10 @@
 #include "runtime/cli/help.h"
 #include "runtime/cli/imports.h"
 #include "runtime/cli/prompt.h"
-#include "runtime/modules/io.h"
-#include "runtime/native/libraries.h"
-#include "runtime/output.h"
-#include "runtime/shutdown.h"
+#include "runtime/embed/libraries.h"
+#include "runtime/io/io.h"
+#include "runtime/io/output.h"
+#include "runtime/kernel/shutdown.h"
 
 typedef struct {
   Buffer module_name;

@@ -7,7 +7,7 @@
 #ifndef NESTBOX_RUNTIME_CLI_PROMPT_H
 #define NESTBOX_RUNTIME_CLI_PROMPT_H
 
-#include "runtime/runtime.h"
+#include "runtime/kernel/runtime.h"
 
 // From now until prompt_run returns, Ctrl-C stops the thread's code instead of ending the process.
 void prompt_catch_interrupts(Thread *thread);

@@ -16,7 +16,7 @@
 #ifndef NESTBOX_RUNTIME_REPORT_REPORT_H
 #define NESTBOX_RUNTIME_REPORT_REPORT_H
 
-#include "runtime/runtime.h"
+#include "runtime/kernel/runtime.h"
 
 // Before the VM exists, so that the report sees the whole trace.
 MUST_CHECK bool report_listen_to_trace(Runtime *runtime, Error *error);

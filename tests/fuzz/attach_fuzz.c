@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "runtime/attach/protocol.h"
+#include "runtime/control/protocol.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length);
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "runtime/native/ffi/prototype.h"
+#include "runtime/ffi/prototype.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 

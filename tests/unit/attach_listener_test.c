@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/output_file.h"
-#include "runtime/attach/listener.h"
-#include "runtime/attach/protocol.h"
 #include "runtime/cli/ctl_connect.h"
-#include "runtime/shutdown.h"
+#include "runtime/control/listener.h"
+#include "runtime/control/protocol.h"
+#include "runtime/kernel/shutdown.h"
 #include "tests/unit/suite.h"
 
 static Error error;

@@ -1,4 +1,4 @@
-#include "runtime/attach/protocol.h"
+#include "runtime/control/protocol.h"
 #include "tests/unit/suite.h"
 
 static AttachRequest request;

@@ -1,4 +1,4 @@
-#include "runtime/native/ffi/c_type.h"
+#include "runtime/ffi/c_type.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "gc/allocator.h"
 #include "gc/heap.h"
-#include "runtime/gc_log.h"
+#include "runtime/diagnostics/gc_log.h"
 #include "tests/unit/suite.h"
 
 enum { MEGABYTE = 1 << 20 };

@@ -5,8 +5,8 @@
 
 #include "hprof/dump.h"
 #include "hprof/writer/writer.h"
-#include "runtime/heap_dumps.h"
-#include "runtime/shutdown.h"
+#include "runtime/diagnostics/heap_dumps.h"
+#include "runtime/kernel/shutdown.h"
 #include "tests/unit/suite.h"
 #include "vm/heap_walk.h"
 #include "vm/run.h"

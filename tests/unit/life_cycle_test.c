@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "runtime/daemons.h"
-#include "runtime/modules/builtin.h"
-#include "runtime/shutdown.h"
+#include "runtime/daemons/daemons.h"
+#include "runtime/kernel/builtin.h"
+#include "runtime/kernel/shutdown.h"
 #include "tests/unit/suite.h"
 #include "vm/describe.h"
 #include "vm/run.h"

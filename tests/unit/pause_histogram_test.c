@@ -1,4 +1,4 @@
-#include "runtime/pause_histogram.h"
+#include "gc/pause_histogram.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "runtime/native/ref_table.h"
+#include "runtime/references/ref_table.h"
 
 #include "gc/heap.h"
 #include "tests/unit/suite.h"

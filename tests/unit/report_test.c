@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "profiler/profile_json.h"
 #include "runtime/report/collections.h"
-#include "runtime/report/profile_json.h"
 #include "runtime/report/timeline.h"
 #include "tests/unit/suite.h"
 

@@ -1,0 +1,23 @@
+// The commands of live control. One table gives their names, their options and their help.
+//
+// Each is a thin wrapper on what the flags and the `debug` module also use. Names, options and
+// replies follow the JDK's, so that habits and scripts carry over; but where HotSpot reports many
+// failures with the status of a success, here every failure is one.
+
+#ifndef NESTBOX_RUNTIME_CONTROL_COMMANDS_H
+#define NESTBOX_RUNTIME_CONTROL_COMMANDS_H
+
+#include "runtime/kernel/runtime.h"
+
+// Runs the command that `words[0]` names, and appends what it prints to `reply`. The caller must be
+// registered with the collector, and have no Thread in this runtime.
+MUST_CHECK bool attach_run_command(Runtime *runtime, char *const *words, int word_count,
+                                   Buffer *reply, Error *error);
+
+// Appends a line for each command: its name, and what it does.
+void attach_list_commands(Buffer *out);
+
+// If `argument` of that command names a file, returns where in it the path starts; otherwise NULL.
+const char *attach_path_in_argument(const char *command, const char *argument);
+
+#endif

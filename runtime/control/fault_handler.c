@@ -1,0 +1,128 @@
+#include "runtime/control/fault_handler.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/console.h"
+#include "vm/describe.h"
+
+enum { HANDLER_STACK_BYTES = 64 * 1024 };
+
+static const struct {
+  int number;
+  const char *name;
+} FAULTS[] = {{SIGSEGV, "SIGSEGV"},
+              {SIGBUS, "SIGBUS"},
+              {SIGILL, "SIGILL"},
+              {SIGFPE, "SIGFPE"},
+              {SIGABRT, "SIGABRT"}};
+
+static Runtime *watched;
+static struct sigaction previous[COUNT_OF(FAULTS)];
+static ThreadListener listener;
+static pthread_key_t stack_key;
+static bool has_stack_key;
+
+// A stack lasts as long as its OS thread, since no other thread can take it out of use.
+static void free_stack(void *stack) {
+  sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+  free(stack);
+}
+
+// Without one, only an overflow goes unreported, so failure is no error.
+static void give_stack(UNUSED void *context, UNUSED Thread *thread) {
+  stack_t stack;
+  if (!has_stack_key || sigaltstack(NULL, &stack) != 0 || !(stack.ss_flags & SS_DISABLE)) return;
+  stack = (stack_t){.ss_sp = malloc(HANDLER_STACK_BYTES), .ss_size = HANDLER_STACK_BYTES};
+  if (!stack.ss_sp || pthread_setspecific(stack_key, stack.ss_sp) != 0) {
+    free(stack.ss_sp);
+    return;
+  }
+  sigaltstack(&stack, NULL);
+}
+
+// From here to the handler nothing allocates, since the crash may have been inside malloc.
+
+PRINTF_LIKE(1, 2) static void print_line(const char *format, ...) {
+  char line[512];
+  va_list arguments;
+  va_start(arguments, format);
+  int wanted = vsnprintf(line, sizeof line, format, arguments);
+  va_end(arguments);
+  size_t length = MIN((size_t)MAX(wanted, 0), sizeof line - 1);
+  for (size_t i = 0; i < length; i++) {
+    if ((uint8_t)line[i] < ' ') line[i] = '?';
+  }
+  line[length] = '\n';
+  if (write(STDERR_FILENO, line, length + 1) < 0) return;  // There is nowhere left to say so.
+}
+
+static void print_frame(UNUSED void *context, const Frame *frame, size_t omitted) {
+  if (!frame) {
+    print_line("... %zu more frames ...", omitted);
+    return;
+  }
+  print_line("[%s line %u] in %s", frame->function->module->name->bytes, frame_line(frame),
+             frame->function->name->bytes);
+}
+
+// We cannot take the list's lock. If the walk faults, the process dies, as it was about to.
+static const Thread *find_crashed_thread(void) {
+  FOR_EACH_THREAD (thread, watched->vm->threads) {
+    if (thread->kernel_id == gettid()) return thread;
+  }
+  return NULL;
+}
+
+static void report(const char *signal_name, const Thread *thread) {
+  if (!thread) {
+    print_line("nestbox: %s on a thread that runs no script", signal_name);
+    return;
+  }
+  // The interpreter keeps its place in machine registers, and stores it when it calls out.
+  if (LOAD_RELAXED(thread->state) != THREAD_NATIVE) {
+    print_line("nestbox: %s in the VM, on thread \"%s\"; the lines below may be out of date",
+               signal_name, thread->name);
+  } else {
+    // What the script printed is the best clue to how far it got.
+    if (poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, 0) > 0) console_flush();
+    print_line("nestbox: %s in native code, on thread \"%s\"", signal_name, thread->name);
+  }
+  Frame frame = frames_of_thread(thread);
+  if (frame.function && frame.function->kind == FUNCTION_NATIVE && frame.function->owner) {
+    print_line("[native] in %s.%s", frame.function->owner->name->bytes,
+               frame.function->name->bytes);
+  }
+  describe_visit_trace(frame, print_frame, NULL);
+}
+
+static void on_fault(int number, siginfo_t *info, UNUSED void *machine) {
+  size_t index = 0;
+  while (FAULTS[index].number != number) index++;
+  sigaction(number, &previous[index], NULL);
+  report(FAULTS[index].name, find_crashed_thread());
+  // A real fault happens again when we return. One that was sent must be sent again.
+  if (info->si_code <= 0) (void)raise(number);
+}
+
+void fault_handler_install(Runtime *runtime) {
+  if (!has_stack_key) has_stack_key = pthread_key_create(&stack_key, free_stack) == 0;
+  STORE_RELEASE(watched, runtime);
+  listener = (ThreadListener){.on_attach = give_stack};
+  thread_list_add_listener(runtime->vm->threads, &listener);
+
+  // The collector must not stop a thread here, where it would not find the thread's stack.
+  struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+  sigfillset(&action.sa_mask);
+  for (size_t i = 0; i < COUNT_OF(FAULTS); i++) sigaction(FAULTS[i].number, &action, &previous[i]);
+}
+
+bool fault_handler_is_installed(const Runtime *runtime) { return LOAD_ACQUIRE(watched) == runtime; }
+
+void fault_handler_remove(Runtime *runtime) {
+  for (size_t i = 0; i < COUNT_OF(FAULTS); i++) sigaction(FAULTS[i].number, &previous[i], NULL);
+  thread_list_remove_listener(runtime->vm->threads, &listener);
+  STORE_RELEASE(watched, NULL);
+}

@@ -1,0 +1,166 @@
+#include "runtime/control/signals.h"
+
+#include <errno.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/os_thread.h"
+#include "base/output_file.h"
+#include "runtime/control/fault_handler.h"
+#include "runtime/control/listener.h"
+#include "runtime/daemons/daemons.h"
+#include "runtime/io/output.h"
+#include "runtime/kernel/life_cycle.h"
+#include "runtime/threads/thread_dump.h"
+
+static const int CAUGHT[] = {SIGHUP, SIGINT, SIGTERM, SIGQUIT, SIGUSR1};
+
+// One for the process, since a handler has no other way to find it.
+static struct SignalCatcher {
+  Runtime *owner;
+  sigset_t installed;
+  struct sigaction previous[COUNT_OF(CAUGHT)];
+  pthread_t thread;
+
+  // Shared with the handler.
+  sem_t wake_up;
+  uint32_t pending;  // A bit for each signal number.
+  int fatal_signal;
+  bool is_stopping;
+
+  Mutex interrupt_lock;  // Held to change or call the handler below.
+  void (*on_interrupt)(void *context);
+  void *interrupt_context;
+} catcher = {.interrupt_lock = MUTEX_INITIALIZER(LOCK_PROCESS)};
+
+static bool is_request(int number) { return number == SIGQUIT || number == SIGUSR1; }
+
+// Dying of the signal, rather than exiting, tells a shell to stop the loop that it is running.
+static void die_of(int number) {
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, number);
+  sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+  pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+  (void)raise(number);
+}
+
+static void note_signal(int number) {
+  int saved_errno = errno;
+  if (is_request(number) || (number == SIGINT && LOAD_RELAXED(catcher.on_interrupt))) {
+    __atomic_fetch_or(&catcher.pending, 1U << number, __ATOMIC_RELAXED);
+  } else if (__atomic_exchange_n(&catcher.fatal_signal, number, __ATOMIC_RELAXED) != 0) {
+    die_of(number);
+  }
+  sem_post(&catcher.wake_up);
+  errno = saved_errno;
+}
+
+static bool is_owner(const Runtime *runtime) { return LOAD_ACQUIRE(catcher.owner) == runtime; }
+
+void signals_install(Runtime *runtime) {
+  Runtime *nobody = NULL;
+  if (!runtime->options.signals ||
+      !__atomic_compare_exchange_n(&catcher.owner, &nobody, runtime, false, __ATOMIC_ACQ_REL,
+                                   __ATOMIC_RELAXED)) {
+    return;
+  }
+  sem_init(&catcher.wake_up, 0, 0);
+  catcher.pending = 0;
+  catcher.is_stopping = false;
+  sigemptyset(&catcher.installed);
+  struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+  for (size_t i = 0; i < COUNT_OF(CAUGHT); i++) {
+    // A signal that nohup ignores or a host handles is not fatal, and we do not make it so. But a
+    // background job also has SIGQUIT ignored, and the JDK attaches only if that has a handler.
+    sigaction(CAUGHT[i], NULL, &catcher.previous[i]);
+    if (!is_request(CAUGHT[i]) && catcher.previous[i].sa_handler != SIG_DFL) continue;
+    sigaction(CAUGHT[i], &action, NULL);
+    sigaddset(&catcher.installed, CAUGHT[i]);
+  }
+}
+
+void signals_uninstall(Runtime *runtime) {
+  if (!is_owner(runtime)) return;
+  for (size_t i = 0; i < COUNT_OF(CAUGHT); i++) {
+    // Our own process has only its exit left to do, which a late jcmd must not turn into a crash.
+    bool stays = is_request(CAUGHT[i]) && !runtime->is_embedded;
+    if (!stays && sigismember(&catcher.installed, CAUGHT[i])) {
+      sigaction(CAUGHT[i], &catcher.previous[i], NULL);
+    }
+  }
+  int fatal_signal = signals_fatal_one(runtime);
+  if (fatal_signal != 0) die_of(fatal_signal);
+  signals_set_interrupt_handler(runtime, NULL, NULL);
+  STORE_RELEASE(catcher.owner, NULL);
+}
+
+int signals_fatal_one(const Runtime *runtime) {
+  return is_owner(runtime) ? LOAD_RELAXED(catcher.fatal_signal) : 0;
+}
+
+void signals_set_interrupt_handler(Runtime *runtime, void (*handler)(void *context),
+                                   void *context) {
+  if (!is_owner(runtime)) return;
+  SCOPED_LOCK(&catcher.interrupt_lock);
+  STORE_RELAXED(catcher.on_interrupt, handler);
+  catcher.interrupt_context = context;
+}
+
+static void answer_interrupt(const Runtime *runtime) {
+  SCOPED_LOCK(&catcher.interrupt_lock);
+  if (catcher.on_interrupt && !life_cycle_is_stopping(runtime)) {
+    catcher.on_interrupt(catcher.interrupt_context);
+  }
+}
+
+// The dump goes around the console, whose lock a thread holds while it waits on a full pipe. That
+// is just the kind of hang that a dump is wanted for.
+static void answer_quit(Runtime *runtime) {
+  if (attach_on_signal(runtime)) return;
+  trace_name_thread(runtime->trace, "Signal catcher");
+  SCOPED_BUFFER(dump);
+  thread_dump_append(runtime, NULL, &dump);
+  if (write_fully(STDERR_FILENO, dump.bytes, dump.length) != 0) return;  // Nowhere to say so.
+}
+
+static void *catch_signals(void *context) {
+  Runtime *runtime = context;
+  pthread_sigmask(SIG_UNBLOCK, &catcher.installed, NULL);
+  while (!LOAD_ACQUIRE(catcher.is_stopping)) {
+    if (sem_wait(&catcher.wake_up) != 0) continue;
+    int fatal_signal = LOAD_RELAXED(catcher.fatal_signal);
+    if (fatal_signal != 0) {
+      output_stop_waiting(runtime);
+      life_cycle_end_from_outside(runtime, ENDING_SIGNAL, signals_status(fatal_signal));
+    }
+    uint32_t pending = __atomic_exchange_n(&catcher.pending, 0, __ATOMIC_RELAXED);
+    if (pending & 1U << SIGINT) answer_interrupt(runtime);
+    if (pending & 1U << SIGQUIT) answer_quit(runtime);
+    if (pending & 1U << SIGUSR1) daemons_collect(runtime, "SIGUSR1");
+  }
+  return NULL;
+}
+
+bool signals_start(Runtime *runtime, Error *error) {
+  if (!is_owner(runtime)) return true;
+  fault_handler_install(runtime);
+  if (!os_thread_start(&catcher.thread, "Signal catcher", catch_signals, runtime, error)) {
+    return false;
+  }
+  runtime->signal_catcher = &catcher;
+  // The handler now runs on the catcher alone, and so cuts short no sleep in a script's native
+  // code. A host's threads keep the masks that it gave them.
+  if (!runtime->is_embedded) pthread_sigmask(SIG_BLOCK, &catcher.installed, NULL);
+  return true;
+}
+
+void signals_stop(Runtime *runtime) {
+  // Some thread must still be open to a second signal.
+  if (!runtime->is_embedded) pthread_sigmask(SIG_UNBLOCK, &catcher.installed, NULL);
+  if (pthread_equal(catcher.thread, pthread_self())) return;
+  STORE_RELEASE(catcher.is_stopping, true);
+  sem_post(&catcher.wake_up);
+  pthread_join(catcher.thread, NULL);
+}

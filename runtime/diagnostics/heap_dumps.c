@@ -1,0 +1,156 @@
+#include "runtime/diagnostics/heap_dumps.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/console.h"
+#include "base/text.h"
+#include "hprof/writer/heap_snapshot.h"
+#include "hprof/writer/histogram.h"
+#include "hprof/writer/writer.h"
+#include "runtime/diagnostics/flight_recorder.h"
+#include "vm/safepoint.h"
+
+typedef struct HeapDumps {
+  bool has_run_out_of_memory;  // Atomic.
+} HeapDumps;
+
+// A stretch in which the caller may block, and so must not hold up other threads' safepoints.
+static StateScope begin_blocking(Thread *self) {
+  return (StateScope){self, self ? thread_set_state(self, THREAD_NATIVE) : THREAD_NATIVE};
+}
+
+static void end_blocking(const StateScope *scope) {
+  if (scope->thread) thread_leave_state(scope);
+}
+
+#define SCOPED_BLOCKING(self) SCOPED(StateScope, end_blocking) = begin_blocking(self)
+
+static OutputFile *open_target(Thread *self, HeapDumpTarget target, Error *error) {
+  SCOPED_BLOCKING(self);
+  bool compress = target.compress || (target.path && text_ends_with(target.path, ".gz"));
+  OutputFlags flags = OUTPUT_PRIVATE | (compress ? OUTPUT_GZIP : OUTPUT_PLAIN);
+  if (!target.path && target.sink) {
+    return output_file_to_sink(target.sink, target.sink_context, flags, error);
+  }
+  // What the script has printed belongs before the dump, not in the middle of it.
+  if (target.path ? output_path_is_stream(target.path) : target.fd == STDOUT_FILENO) {
+    console_flush();
+  }
+  return target.path ? output_file_open(target.path, flags, error)
+                     : output_file_to_descriptor(target.fd, flags, error);
+}
+
+static bool write_while_suspended(Vm *vm, Thread *self, OutputFile *file, Progress *progress,
+                                  Error *cause) {
+  SCOPED_SUSPEND_ALL(vm->threads, self);
+  HprofHeap heap = hprof_gather_roots(vm);
+  bool is_whole = hprof_write_heap(&heap, file, progress);
+  hprof_free_roots(&heap);
+  return is_whole || error_out_of_memory(cause);
+}
+
+// A failure to write is left in the file. Any other returns false.
+static bool write_dump(Runtime *runtime, Thread *self, OutputFile *file, Progress *progress,
+                       Error *cause) {
+  if (runtime->options.heap_dump_snapshot) {
+    HeapSnapshot snapshot;
+    if (heap_snapshot_take(&snapshot, runtime->vm, self, cause)) {
+      SCOPED_BLOCKING(self);
+      return heap_snapshot_finish(&snapshot, file, progress, cause);
+    }
+    // A process that is short of memory may be refused a fork, just when its dump matters most.
+    console_notice("%s; threads will pause for the whole heap dump", cause->message);
+  }
+  return write_while_suspended(runtime->vm, self, file, progress, cause);
+}
+
+static bool commit(Thread *self, OutputFile *file, Error *error) {
+  SCOPED_BLOCKING(self);
+  return output_file_commit(file, error);
+}
+
+static bool dump_to(Runtime *runtime, Thread *self, HeapDumpTarget target, uint64_t *size,
+                    Error *error) {
+  char descriptor[32];
+  snprintf(descriptor, sizeof descriptor, "descriptor %d", target.fd);
+  const char *destination = target.path ? target.path : target.sink ? "memory" : descriptor;
+  SCOPED_SPAN(runtime->trace, "Heap dump", destination);
+  int64_t start_ns = clock_now_ns();
+  OutputFile *file = open_target(self, target, error);
+  if (!file) return false;
+
+  Error cause;
+  Progress progress = progress_begin("dumping the heap");
+  bool is_whole = write_dump(runtime, self, file, &progress, &cause);
+  progress_end(&progress);
+  if (!is_whole) {
+    output_file_discard(file);
+    return error_set(error, "cannot dump the heap to %s: %s", destination, cause.message);
+  }
+  uint64_t written = output_file_size(file);
+  if (!commit(self, file, error)) return false;
+  if (size) *size = written;
+  recording_heap_dump(runtime, destination, written, start_ns);
+  return true;
+}
+
+bool heap_dump(Runtime *runtime, Thread *self, HeapDumpTarget target, uint64_t *size,
+               Error *error) {
+  char *path = NULL;
+  if (target.path && !(target.path = path = options_expand_path(target.path))) {
+    return error_out_of_memory(error);
+  }
+  bool succeeded = dump_to(runtime, self, target, size, error);
+  free(path);
+  return succeeded;
+}
+
+bool heap_histogram(Runtime *runtime, Thread *self, Buffer *out, Error *error) {
+  SCOPED_SPAN(runtime->trace, "Heap histogram", NULL);
+  SCOPED_SUSPEND_ALL(runtime->vm->threads, self);
+  return histogram_append(runtime->vm, out) || error_out_of_memory(error);
+}
+
+bool heap_count_instances(Runtime *runtime, Thread *self, const Class *class, uint64_t *count,
+                          Error *error) {
+  SCOPED_SUSPEND_ALL(runtime->vm->threads, self);
+  return histogram_count(runtime->vm, class, count) || error_out_of_memory(error);
+}
+
+// The flags
+
+static void dump_for_flag(Runtime *runtime, Thread *self, const char *path, const char *what) {
+  Error error;
+  if (heap_dump(runtime, self, (HeapDumpTarget){.path = path}, NULL, &error)) {
+    console_notice_wrote(what, path, "nestbox heap");
+  } else {
+    runtime_output_failed(runtime, &error);
+  }
+}
+
+bool heap_dumps_start(Runtime *runtime, Error *error) {
+  if (!runtime->options.heap_dump && !runtime->options.heap_dump_on_oom) return true;
+  runtime->heap_dumps = calloc(1, sizeof(HeapDumps));
+  return runtime->heap_dumps || error_out_of_memory(error);
+}
+
+void heap_dumps_at_end(Runtime *runtime) {
+  if (!runtime->options.heap_dump) return;
+  dump_for_flag(runtime, thread_list_find_current(runtime->vm->threads), runtime->options.heap_dump,
+                "a heap dump");
+}
+
+void heap_dumps_on_out_of_memory(Thread *thread) {
+  Runtime *runtime = runtime_of(thread);
+  HeapDumps *dumps = runtime->heap_dumps;
+  if (!dumps || __atomic_exchange_n(&dumps->has_run_out_of_memory, true, __ATOMIC_RELAXED)) return;
+  dump_for_flag(runtime, thread, runtime->options.heap_dump_on_oom, "a dump of the full heap");
+}
+
+void heap_dumps_delete(Runtime *runtime) {
+  free(runtime->heap_dumps);
+  runtime->heap_dumps = NULL;
+}

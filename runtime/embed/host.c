@@ -1,0 +1,206 @@
+#include "runtime/embed/host.h"
+
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/console.h"
+#include "base/os_thread.h"
+#include "runtime/kernel/life_cycle.h"
+#include "vm/errors.h"
+
+FAST_THREAD_LOCAL HostCacheEntry host_last_found;
+// For a thread that goes back and forth between VMs, since the full search takes a system call.
+static FAST_THREAD_LOCAL HostCacheEntry found_earlier[8];
+
+// Guards the list, and keeps a VM in it from being shut down.
+static Mutex live_vms_lock = MUTEX_INITIALIZER(LOCK_PROCESS);
+static WrenVM *live_vms;
+static pid_t live_vms_process;
+
+static pthread_key_t thread_exit_key;
+static bool has_thread_exit_key;
+
+static void take_new_cache_key(WrenVM *vm) {
+  static uint64_t last_key;
+  STORE_RELAXED(vm->cache_key, __atomic_add_fetch(&last_key, 1, __ATOMIC_RELAXED));
+}
+
+// Threads
+
+static HostThread *host_thread_new(WrenVM *vm, Thread *thread) {
+  HostThread *host = gc_allocate_root(sizeof *host);
+  if (!host) return NULL;
+  const Options *options = &vm->runtime->options;
+  host->thread = thread;
+  host->vm = vm;
+  host->globals = &vm->runtime->references->strong.table;
+  host->is_checked = options->check_refs;
+  ref_table_init(&host->locals, REF_LOCAL, (uint32_t)options->max_global_refs);
+  STORE_RELEASE(thread->data[THREAD_DATA_API], host);
+  return host;
+}
+
+HostThread *host_thread_create(WrenVM *vm, Thread *thread) {
+  HostThread *host = host_thread_new(vm, thread);
+  if (!host) raise_out_of_memory(thread);
+  return host;
+}
+
+static bool is_process_ending(const WrenVM *vm) {
+  return LOAD_RELAXED(vm->runtime->life_cycle->shutdown.is_process_ending);
+}
+
+static void on_detach(void *context, Thread *thread) {
+  WrenVM *vm = context;
+  HostThread *host = thread->data[THREAD_DATA_API];
+  if (!host) return;
+  take_new_cache_key(vm);
+  // A thread that shutdown abandons may be reading its slots at this moment.
+  if (thread->run || is_process_ending(vm)) {
+    vm->has_abandoned_thread = true;
+    return;
+  }
+  thread->data[THREAD_DATA_API] = NULL;
+  ref_table_destroy(&host->locals);
+  free(host->local_frames.items);
+  gc_free_root(host);
+}
+
+static void detach_exiting_thread(UNUSED void *value) {
+  // The collector's own destructor may have run already.
+  if (!gc_register_thread()) return;
+  SCOPED_LOCK(&live_vms_lock);
+  for (const WrenVM *vm = live_vms; vm; vm = vm->next) {
+    Thread *thread = thread_list_find_current(vm->runtime->vm->threads);
+    const HostThread *host = thread ? thread->data[THREAD_DATA_API] : NULL;
+    if (host && host->is_attached_here && !thread->run) thread_detach(thread);
+  }
+}
+
+static void create_thread_exit_key(void) {
+  has_thread_exit_key = pthread_key_create(&thread_exit_key, detach_exiting_thread) == 0;
+}
+
+static bool detach_at_thread_exit(HostThread *host) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, create_thread_exit_key);
+  host->is_attached_here = true;
+  return has_thread_exit_key && pthread_setspecific(thread_exit_key, &thread_exit_key) == 0;
+}
+
+// A host's threads are daemons: wrenFreeVM must not wait for one that has merely called us once.
+static HostThread *attach(WrenVM *vm, const char *name, Error *error) {
+  char own_name[16] = "host";
+  if (!name) prctl(PR_GET_NAME, own_name);
+  Thread *thread = thread_attach(vm->runtime->vm, name ? name : own_name, THREAD_DAEMON, error);
+  if (!thread) return NULL;
+  HostThread *host = host_thread_new(vm, thread);
+  if (host && detach_at_thread_exit(host)) return host;
+  thread_detach(thread);
+  error_out_of_memory(error);
+  return NULL;
+}
+
+static HostThread *find_or_attach(WrenVM *vm, const char *name, Error *error) {
+  Thread *thread = thread_list_find_current(vm->runtime->vm->threads);
+  if (!thread) return attach(vm, name, error);
+  HostThread *host = thread->data[THREAD_DATA_API];
+  if (!host && !(host = host_thread_new(vm, thread))) error_out_of_memory(error);
+  return host;
+}
+
+HostThread *host_thread_attach(WrenVM *vm, const char *name) {
+  uint64_t key = LOAD_RELAXED(vm->cache_key);
+  HostCacheEntry *entry = &found_earlier[key % COUNT_OF(found_earlier)];
+  Error error;
+  HostThread *host = entry->key == key ? entry->host : find_or_attach(vm, name, &error);
+  if (host) {
+    host_last_found = *entry = (HostCacheEntry){key, host};
+    return host;
+  }
+  // Another thread has called exit, and ours could not know. An error might crash it first.
+  if (vm->runtime->is_embedded && is_process_ending(vm) &&
+      !pthread_equal(vm->runtime->life_cycle->ender, pthread_self())) {
+    os_thread_park_forever();
+  }
+  console_notice("this thread cannot call the VM: %s", error.message);
+  return NULL;
+}
+
+static void visit_host_thread(const HostThread *host, RootVisitor *visit, void *context) {
+  Root root = {.kind = ROOT_NATIVE_LOCAL, .thread = host->thread};
+  references_visit_table(&host->locals, root, visit, context);
+  for (const Scope *scope = &host->scope; scope; scope = scope->outer) {
+    if (is_object(scope->error)) visit(context, scope->error, root);
+    // A method's slots are its frame's, and have been visited with that.
+    for (uint32_t i = 0; scope->kind != SCOPE_METHOD && i < scope->slot_count; i++) {
+      Value value = LOAD_RELAXED(scope->slots[i]);
+      if (is_object(value)) visit(context, value, root);
+    }
+  }
+}
+
+void host_visit_roots(Runtime *runtime, RootVisitor *visit, void *context) {
+  FOR_EACH_THREAD (thread, runtime->vm->threads) {
+    const HostThread *host = LOAD_ACQUIRE(thread->data[THREAD_DATA_API]);
+    if (host) visit_host_thread(host, visit, context);
+  }
+}
+
+// VMs
+
+WrenVM *host_new(const WrenConfiguration *configuration) {
+  WrenVM *vm = calloc(1, sizeof *vm);
+  if (!vm) return NULL;
+  take_new_cache_key(vm);
+  if (configuration) vm->configuration = *configuration;
+  return vm;
+}
+
+void host_connect(WrenVM *vm, Runtime *runtime) {
+  if (vm->runtime) return;
+  vm->runtime = runtime;
+  vm->listener = (ThreadListener){.context = vm, .on_detach = on_detach};
+  thread_list_add_listener(runtime->vm->threads, &vm->listener);
+}
+
+bool host_register(WrenVM *vm) {
+  HostThread *host = host_thread(vm);
+  if (!host || (vm->runtime->is_embedded && !detach_at_thread_exit(host))) return false;
+  SCOPED_LOCK(&live_vms_lock);
+  vm->next = live_vms;
+  live_vms = vm;
+  STORE_RELAXED(live_vms_process, getpid());
+  return true;
+}
+
+bool host_unregister(WrenVM *vm) {
+  SCOPED_LOCK(&live_vms_lock);
+  WrenVM **link = &live_vms;
+  while (*link && *link != vm) link = &(*link)->next;
+  if (!*link) return false;
+  *link = vm->next;
+  return true;
+}
+
+void host_free(WrenVM *vm) {
+  if (vm && !vm->has_abandoned_thread) free(vm);
+}
+
+static WrenVM *take_embedded_vm(void) {
+  SCOPED_LOCK(&live_vms_lock);
+  WrenVM **link = &live_vms;
+  while (*link && !(*link)->runtime->is_embedded) link = &(*link)->next;
+  WrenVM *vm = *link;
+  if (vm) *link = vm->next;
+  return vm;
+}
+
+// Many hosts never free their VM. This is a destructor and not an atexit handler so that it runs
+// after all of those, and after the host's static objects are gone: any of them may still use the
+// VM, or free it. A forked child leaves the files to its parent.
+__attribute__((destructor(101))) static void flush_at_exit(void) {
+  if (LOAD_RELAXED(live_vms_process) != getpid()) return;
+  for (WrenVM *vm; (vm = take_embedded_vm());) runtime_destroy(vm->runtime, ENDING_EXIT, STATUS_OK);
+}

@@ -1,0 +1,167 @@
+#include "runtime/embed/scope.h"
+
+#include "base/console.h"
+#include "runtime/embed/libraries.h"
+#include "vm/describe.h"
+#include "vm/errors.h"
+#include "vm/fiber.h"
+#include "vm/list.h"
+
+// Errors
+
+void scope_deliver_error(HostThread *host) {
+  Thread *thread = host->thread;
+  Scope *scope = &host->scope;
+  Value error = thread->error;
+  thread->error = VALUE_NULL;
+  if (scope->kind == SCOPE_METHOD) {
+    if (!scope->error) scope->error = error;  // Later ones are most likely its consequences.
+  } else if (scope->kind == SCOPE_OUTERMOST && host->vm->configuration.errorFn) {
+    thread->vm->options.hooks.report_runtime_error(thread, error);
+  } else {
+    // The callback that made this mistake may be the errorFn itself.
+    console_notice("%s", describe_error(error));
+  }
+}
+
+bool api_raise(ApiCall call, const char *format, ...) {
+  if (call.thread->error) return false;
+  SCOPED_BUFFER(text);
+  va_list arguments;
+  va_start(arguments, format);
+  buffer_vprintf(&text, format, arguments);
+  va_end(arguments);
+  raise_error(call.thread, "%s: %s", call.function, buffer_text(&text));
+  return false;
+}
+
+void api_raise_wrong_type(ApiCall call, int slot, Value value, const char *expected) {
+  if (value == VALUE_FAILED) return;
+  SCOPED_BUFFER(found);
+  describe_value(value, &found);
+  api_raise(call, "slot %d holds %s, not %s.", slot, buffer_text(&found), expected);
+}
+
+// Slots
+
+static bool grow_storage(Thread *thread, Scope *scope, size_t count) {
+  enum { FIRST_CAPACITY = 32 };
+  List *storage = list_new(thread, MAX(count * 2, FIRST_CAPACITY));
+  if (!storage) return false;
+  Value *slots = list_store(storage)->values;
+  for (uint32_t i = 0; i < scope->slot_count; i++) slots[i] = scope->slots[i];
+  scope->storage = storage;
+  scope->slots = slots;
+  return true;
+}
+
+bool scope_ensure_slots(HostThread *host, size_t count) {
+  Scope *scope = &host->scope;
+  if (count <= scope->slot_count) return true;
+  if (count > MAX_SLOTS) {
+    raise_error(host->thread, "Cannot have more than %d slots.", MAX_SLOTS);
+    return false;
+  }
+  if (scope->kind == SCOPE_METHOD) {
+    Value *slots = fiber_ensure_native_slots(host->thread, count);
+    if (!slots) return false;
+    scope->slots = slots;
+  } else if (!scope->storage || count > list_count(scope->storage)) {
+    if (!grow_storage(host->thread, scope, count)) return false;
+  }
+  scope->slot_count = (uint32_t)count;
+  return true;
+}
+
+bool api_reach_slot(ApiCall call, int slot) {
+  if (slot >= 0 && !call.host->is_checked) return scope_ensure_slots(call.host, (size_t)slot + 1);
+  return api_raise(call, "there is no slot %d; the slot count is %u.", slot,
+                   call.host->scope.slot_count);
+}
+
+// References
+
+Value scope_reference_value(const HostThread *host, Reference reference) {
+  if (ref_kind(reference) != REF_LOCAL) return references_get(host->thread, reference);
+  RefStatus status = ref_table_check(&host->locals, reference);
+  return status == REF_OK ? ref_table_get(&host->locals, reference)
+                          : references_raise_bad_use(host->thread, reference, status);
+}
+
+bool scope_push_local_frame(HostThread *host) {
+  if (!ARRAY_RESERVE(&host->local_frames, host->local_frames.count + 1)) return false;
+  host->local_frames.items[host->local_frames.count++] = ref_table_push_segment(&host->locals);
+  host->scope.local_frames++;
+  return true;
+}
+
+void scope_pop_local_frame(HostThread *host) {
+  ref_table_pop_segment(&host->locals, host->local_frames.items[--host->local_frames.count]);
+  host->scope.local_frames--;
+}
+
+// Calling the host
+
+// `outer` keeps the scope that was current.
+ALWAYS_INLINE void enter(HostThread *host, Scope scope, Scope *outer) {
+  *outer = host->scope;
+  scope.outer = outer;
+  host->scope = scope;
+  thread_set_state(host->thread, THREAD_NATIVE);
+}
+
+// Returns the scope as it ended.
+ALWAYS_INLINE Scope leave(HostThread *host, const Scope *outer) {
+  thread_set_state(host->thread, THREAD_RUNNABLE);
+  while (UNLIKELY(host->scope.local_frames > 0)) scope_pop_local_frame(host);
+  Scope ended = host->scope;
+  host->scope = *outer;
+  return ended;
+}
+
+HostThread *scope_enter_callback(HostThread *host, Scope *outer) {
+  // An error on its way to a fiber waits here, or the callback's own calls would deliver it.
+  Scope scope = {.kind = SCOPE_CALLBACK, .error = host->thread->error};
+  host->thread->error = VALUE_NULL;
+  enter(host, scope, outer);
+  return host;
+}
+
+void scope_leave_callback(CallbackScope *callback) {
+  Scope ended = leave(callback->host, &callback->outer);
+  callback->host->thread->error = ended.error;
+}
+
+NATIVE(call_foreign_method) {
+  HostThread *host = thread->data[THREAD_DATA_API];
+  if (UNLIKELY(!host) && !(host = host_thread_create(host_of(runtime_of(thread)), thread))) {
+    return VALUE_FAILED;
+  }
+  const Function *function = frame_function(args);
+  Scope outer;
+  enter(host, (Scope){.slots = args, .slot_count = function->arity + 1U, .kind = SCOPE_METHOD},
+        &outer);
+  ((WrenForeignMethodFn)function->native.data)(host->vm);
+  Scope ended = leave(host, &outer);
+  return LIKELY(!ended.error) ? ended.slots[0] : raise_value(thread, ended.error);
+}
+
+// The constructor's body goes on to use the result as `this`.
+NATIVE(call_allocator) {
+  const Class *class = as_class(args[0]);
+  Value result = call_foreign_method(thread, args);
+  if (result == VALUE_FAILED || has_kind(result, KIND_FOREIGN)) return result;
+  return raise_error(thread, "The allocator of foreign class '%s' left no instance in slot 0.",
+                     class->name->bytes);
+}
+
+NativeBinding scope_bind_method(WrenForeignMethodFn method) {
+  return (NativeBinding){call_foreign_method, (void *)method};
+}
+
+void scope_bind_class(Class *class, WrenForeignClassMethods methods) {
+  if (methods.allocate) {
+    class->allocator = (NativeBinding){call_allocator, (void *)methods.allocate};
+  }
+  class->finalize = methods.finalize;
+}

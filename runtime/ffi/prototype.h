@@ -1,0 +1,38 @@
+// Parsed types and signatures, ready for libffi.
+//
+// Each distinct text is parsed once and kept until the process ends. C may still be inside a call,
+// or hold a callback, after the runtime that described it has gone, so nothing shorter is safe.
+
+#ifndef NESTBOX_RUNTIME_FFI_PROTOTYPE_H
+#define NESTBOX_RUNTIME_FFI_PROTOTYPE_H
+
+#include <ffi.h>
+
+#include "runtime/ffi/c_type.h"
+#include "vm/thread.h"
+
+// Enough for any type, and for libffi, which writes results a whole register at a time.
+enum { C_SLOT_ALIGNMENT = 16 };
+
+typedef struct {
+  const CSignature *signature;
+  size_t frame_size;  // Of a slot for the result and one for each argument.
+  ffi_cif interface;
+} Prototype;
+
+static inline size_t c_slot_size(const CType *type) {
+  return c_align(MAX(type->size, 1), C_SLOT_ALIGNMENT);
+}
+
+// Parses into the caller's arena, and keeps nothing.
+Prototype *prototype_parse(const char *text, Arena *arena, Error *error);
+
+// These take a script's strings, and return NULL after raising an error.
+Prototype *prototype_from_text(Thread *thread, Value text);
+const CType *c_type_from_text(Thread *thread, Value text);
+const CField *c_field_from_text(Thread *thread, Value struct_text, Value name);
+
+// Returns the text of a string that C can take, or NULL after raising an error about `what`.
+const char *c_text_of(Thread *thread, Value value, const char *what);
+
+#endif

@@ -1,0 +1,26 @@
+// What the runtime and its front ends need of the `io`, `os`, `timer` and `scheduler` modules.
+//
+// A script is not over when its first fiber ends: others may be asleep, or waiting for input. So
+// whoever runs a script, a thread's function or a line at the prompt calls scheduler_drain next.
+// scheduler.h explains how fibers wait.
+
+#ifndef NESTBOX_RUNTIME_IO_IO_H
+#define NESTBOX_RUNTIME_IO_IO_H
+
+#include "runtime/kernel/runtime.h"
+#include "vm/run.h"
+
+MUST_CHECK bool io_start(Runtime *runtime, Error *error);
+
+// Also puts the terminal back as it was.
+void io_delete(Runtime *runtime);
+
+// Names the fibers that the threads' schedulers hold.
+void io_visit_roots(Runtime *runtime, RootVisitor *visit, void *context);
+
+// After a run that ended with `result`, resumes the thread's waiting fibers until none is left or
+// one fails, and returns how that ended. After a failure or a stop the others are dropped. The
+// thread must be runnable.
+RunResult scheduler_drain(Thread *thread, RunResult result, RunErrors errors);
+
+#endif

@@ -1,0 +1,205 @@
+#include "runtime/kernel/life_cycle.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/os_thread.h"
+#include "runtime/control/signals.h"
+#include "runtime/io/output.h"
+
+// The command line's runtime, for when a native library calls exit. A host's are the business of
+// the embedding API.
+static Runtime *own_runtime;
+static pid_t own_process;
+
+static void end_at_exit(void) {
+  Runtime *runtime = LOAD_ACQUIRE(own_runtime);
+  if (runtime && getpid() == own_process) runtime_destroy(runtime, ENDING_EXIT, STATUS_OK);
+}
+
+static void watch_for_exit(Runtime *runtime) {
+  if (own_process == 0 && atexit(end_at_exit) == 0) own_process = getpid();
+  STORE_RELEASE(own_runtime, runtime);
+}
+
+bool life_cycle_start(Runtime *runtime, Error *error) {
+  LifeCycle *life = calloc(1, sizeof *life);
+  if (!life) return error_out_of_memory(error);
+  mutex_init(&life->lock, LOCK_RUNTIME);
+  condition_init(&life->changed);
+  runtime->life_cycle = life;
+  if (!runtime->is_embedded) watch_for_exit(runtime);
+  signals_install(runtime);
+  return true;
+}
+
+static void enter_phase(LifeCycle *life, Phase phase) {
+  life->phase = phase;
+  condition_broadcast(&life->changed);
+}
+
+void life_cycle_open(Runtime *runtime) {
+  int signal_number = signals_fatal_one(runtime);
+  if (signal_number != 0) runtime_exit(runtime, ENDING_SIGNAL, signals_status(signal_number));
+  LifeCycle *life = runtime->life_cycle;
+  SCOPED_LOCK(&life->lock);
+  if (life->phase == PHASE_STARTING) enter_phase(life, PHASE_RUNNING);
+}
+
+void life_cycle_hold(Runtime *runtime) {
+  SCOPED_LOCK(&runtime->life_cycle->lock);
+  runtime->life_cycle->holds++;
+}
+
+void life_cycle_release(Runtime *runtime) {
+  LifeCycle *life = runtime->life_cycle;
+  SCOPED_LOCK(&life->lock);
+  if (--life->holds == 0) condition_broadcast(&life->changed);
+}
+
+void life_cycle_await_threads(Runtime *runtime) {
+  LifeCycle *life = runtime->life_cycle;
+  SCOPED_LOCK(&life->lock);
+  while (life->ending == ENDING_NORMAL && life->holds > 0) {
+    condition_wait(&life->changed, &life->lock);
+  }
+  enter_phase(life, PHASE_STOPPING);
+}
+
+bool life_cycle_is_stopping(const Runtime *runtime) {
+  SCOPED_LOCK(&runtime->life_cycle->lock);
+  return runtime->life_cycle->phase >= PHASE_STOPPING;
+}
+
+Ending life_cycle_ending(const Runtime *runtime) {
+  SCOPED_LOCK(&runtime->life_cycle->lock);
+  return runtime->life_cycle->ending;
+}
+
+// In a process that is ending, any thread may yet call in, and must find that it is too late.
+static bool is_still_reachable(const LifeCycle *life) {
+  return life->has_latecomer || life->shutdown.is_process_ending ||
+         life->shutdown.abandoned_count > 0;
+}
+
+Vm *life_cycle_take_vm(Runtime *runtime) {
+  LifeCycle *life = runtime->life_cycle;
+  SCOPED_LOCK(&life->lock);
+  Vm *vm = runtime->vm;
+  if (is_still_reachable(life)) return NULL;
+  runtime->vm = NULL;
+  return vm;
+}
+
+// Returns true if the caller is to run the stages. It holds the lock.
+static bool claim(LifeCycle *life, Ending ending, int status) {
+  bool is_first = life->phase < PHASE_WAITING_FOR_THREADS;
+  if (is_first || (life->phase == PHASE_WAITING_FOR_THREADS && life->ending == ENDING_NORMAL)) {
+    life->ending = ending;
+    life->status = status;
+    enter_phase(life, PHASE_WAITING_FOR_THREADS);
+  }
+  if (is_first) life->ender = pthread_self();
+  return is_first;
+}
+
+// The same for a caller that may be attached. Either way it stops being runnable, since it will
+// answer no more requests.
+static bool claim_from_inside(Runtime *runtime, Ending ending, int status) {
+  LifeCycle *life = runtime->life_cycle;
+  mutex_lock(&life->lock);
+  bool is_first = claim(life, ending, status);
+  life->has_latecomer |= !is_first;
+  Vm *vm = runtime->vm;
+  mutex_unlock(&life->lock);
+
+  Thread *self = vm ? thread_list_find_current(vm->threads) : NULL;
+  if (self && LOAD_RELAXED(self->state) == THREAD_RUNNABLE) thread_set_state(self, THREAD_NATIVE);
+  if (is_first) life->shutdown.thread = self;
+  return is_first;
+}
+
+static void *run_stages(void *runtime) {
+  shutdown_run_stages(runtime);
+  return NULL;
+}
+
+static void free_runtime(Runtime *runtime) {
+  LifeCycle *life = runtime->life_cycle;
+  if (life) {
+    condition_destroy(&life->changed);
+    mutex_destroy(&life->lock);
+    free(life);
+  }
+  options_free(&runtime->options);
+  free(runtime);
+}
+
+// Settles the status, and returns true if the caller is the last who knows of the runtime.
+static bool announce_end(Runtime *runtime, int *status) {
+  LifeCycle *life = runtime->life_cycle;
+  SCOPED_LOCK(&life->lock);
+  if (life->status == 0 && LOAD_RELAXED(runtime->has_failed_output)) life->status = STATUS_IO_ERROR;
+  *status = life->status;
+  enter_phase(life, PHASE_ENDED);
+  return !is_still_reachable(life);
+}
+
+static int shut_down(Runtime *runtime) {
+  // The caller may be new to the collector, or in a long call into C that it was told to ignore.
+  if (runtime->vm && gc_register_thread()) {
+    gc_run_active(run_stages, runtime);
+  } else {
+    run_stages(runtime);
+  }
+  free(runtime->life_cycle->shutdown.values_in_use.items);
+  output_finish(runtime);
+  signals_uninstall(runtime);
+  if (!runtime->is_embedded) STORE_RELEASE(own_runtime, NULL);
+  int status;
+  if (announce_end(runtime, &status)) free_runtime(runtime);
+  return status;
+}
+
+static _Noreturn void shut_down_and_exit(Runtime *runtime) {
+  Shutdown *shutdown = &runtime->life_cycle->shutdown;
+  shutdown->will_exit = shutdown->is_process_ending = true;
+  exit(shut_down(runtime));
+}
+
+// A finalizer that calls exit brings the thread that runs the stages here, which must not wait.
+static int await_end(LifeCycle *life) {
+  SCOPED_LOCK(&life->lock);
+  while (life->phase != PHASE_ENDED && !pthread_equal(life->ender, pthread_self())) {
+    condition_wait(&life->changed, &life->lock);
+  }
+  return life->status;
+}
+
+int runtime_destroy(Runtime *runtime, Ending ending, int status) {
+  LifeCycle *life = runtime->life_cycle;
+  if (!life) {
+    free_runtime(runtime);
+    return status;
+  }
+  if (!claim_from_inside(runtime, ending, status)) return await_end(life);
+  life->shutdown.is_process_ending = ending == ENDING_EXIT;
+  return shut_down(runtime);
+}
+
+void runtime_exit(Runtime *runtime, Ending ending, int status) {
+  if (claim_from_inside(runtime, ending, status)) shut_down_and_exit(runtime);
+  // If the other thread is a host's that only frees the runtime, the process is still ours to end.
+  int final_status = await_end(runtime->life_cycle);
+  if (runtime->life_cycle->shutdown.is_process_ending) os_thread_park_forever();
+  exit(final_status != STATUS_OK ? final_status : status);
+}
+
+void life_cycle_end_from_outside(Runtime *runtime, Ending ending, int status) {
+  LifeCycle *life = runtime->life_cycle;
+  mutex_lock(&life->lock);
+  while (life->phase == PHASE_STARTING) condition_wait(&life->changed, &life->lock);
+  bool is_first = claim(life, ending, status);
+  mutex_unlock(&life->lock);
+  if (is_first) shut_down_and_exit(runtime);
+}

@@ -1,0 +1,108 @@
+// Options. One table gives the parser, --help, the man page and NESTBOX_OPTIONS.
+
+#ifndef NESTBOX_RUNTIME_KERNEL_OPTIONS_H
+#define NESTBOX_RUNTIME_KERNEL_OPTIONS_H
+
+#include "base/buffer.h"
+
+// For an option whose file may be left out, which means standard error.
+typedef struct {
+  bool is_on;
+  char *path;
+} OptionalFile;
+
+typedef ARRAY(char *) TextList;
+
+// A path is NULL unless given, and has had its %p replaced. The strings belong to the Options.
+typedef struct {
+  OptionalFile profile;
+  bool profiles_wall_time;
+  int64_t profile_interval_ns;
+  int64_t profile_duration_ns;
+  int64_t profile_period_ns;
+  int64_t profile_delay_ns;
+  double profile_backoff;
+  OptionalFile alloc_profile;
+
+  char *heap_dump;
+  char *heap_dump_on_oom;
+  bool heap_dump_snapshot;
+  uint64_t max_heap_bytes;  // 0 leaves the limit alone.
+
+  OptionalFile gc_log;
+  bool gc_stress;
+
+  char *trace;
+  bool trace_methods;
+  char *record;
+  char *report;
+
+  TextList native_libraries;
+  bool check_refs;
+  uint64_t max_global_refs;
+
+  uint64_t max_depth;
+  int64_t timeout_ns;  // 0 for none.
+  bool attach;
+  bool no_attach;
+  bool signals;
+
+  bool tokens;
+  bool ast;
+  bool bytecode;
+  bool step;
+  bool step_builtins;
+} Options;
+
+typedef enum {
+  OPTION_FLAG,
+  OPTION_FILE,
+  OPTION_OPTIONAL_FILE,
+  OPTION_LIBRARY,  // May be repeated.
+  OPTION_SIZE,
+  OPTION_COUNT,
+  OPTION_TIME,
+  OPTION_FACTOR,
+  OPTION_MODE,
+} OptionKind;
+
+typedef struct {
+  const char *area;
+  const char *name;  // Without its dashes.
+  OptionKind kind;
+  size_t member;
+  const char *value_name;    // For help; NULL for a flag.
+  const char *default_text;  // NULL if there is none.
+  double minimum;            // For numbers, in bytes or nanoseconds.
+  double maximum;
+  const char *help;
+} OptionSpec;
+
+// Grouped by area, and ended by one with no name.
+extern const OptionSpec OPTION_TABLE[];
+
+void options_init(Options *options);
+void options_free(Options *options);
+
+// Takes one argument such as "--max-heap=64M".
+MUST_CHECK bool options_parse(Options *options, const char *argument, Error *error);
+// Takes arguments separated by white space, which quotes or a backslash protect.
+MUST_CHECK bool options_parse_line(Options *options, const char *line, Error *error);
+// Takes NESTBOX_OPTIONS. For every runtime of a process but the first to use it, the output paths
+// get a number: p.folded, then p.2.folded.
+MUST_CHECK bool options_parse_environment(Options *options, Error *error);
+
+// Checks what no single option can: that they make sense together.
+MUST_CHECK bool options_validate(const Options *options, Error *error);
+// Checks that no output file is the script, whose name need not end in .wren.
+MUST_CHECK bool options_spare_script(const Options *options, const char *script, Error *error);
+// Checks that every output file could be written.
+MUST_CHECK bool options_check_paths(const Options *options, Error *error);
+
+// Appends the options that are set or have a default, as arguments separated by spaces.
+void options_describe(const Options *options, Buffer *out);
+
+// Returns a copy of `path` with each %p replaced by the process id, or NULL.
+char *options_expand_path(const char *path);
+
+#endif

@@ -1,0 +1,22 @@
+// What is in a reference table, and where it came from, as text for whoever is hunting a leak.
+//
+//   Newest:
+//     Enemy instance
+//   By class:
+//       1,200  Enemy (40 distinct)
+//   By place:
+//       1,200  spawn (game+0x122c), from [main line 12] in update(_)
+
+#ifndef NESTBOX_RUNTIME_REFERENCES_REFERENCE_REPORT_H
+#define NESTBOX_RUNTIME_REFERENCES_REFERENCE_REPORT_H
+
+#include "runtime/references/references.h"
+
+// Appends the C function that holds the address `caller`, if any, and the thread's line of script.
+void reference_report_place(const Thread *thread, const void *caller, Buffer *out);
+
+// The caller of these holds the table's lock. Places are given if the table has recorded them.
+void reference_report_newest(const GlobalTable *globals, Buffer *out);
+void reference_report_totals(const Vm *vm, const GlobalTable *globals, Buffer *out);
+
+#endif

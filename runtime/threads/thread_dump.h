@@ -1,0 +1,14 @@
+// Every thread's state, stack and monitors, as text, with any deadlocks and the heap's figures.
+//
+// The format is HotSpot's, since jstack shows it as it is, and the tools that analyse thread dumps
+// know no other. All threads are suspended meanwhile, so it shows one instant.
+
+#ifndef NESTBOX_RUNTIME_THREADS_THREAD_DUMP_H
+#define NESTBOX_RUNTIME_THREADS_THREAD_DUMP_H
+
+#include "runtime/kernel/runtime.h"
+
+// `self` is the caller's Thread, or NULL.
+void thread_dump_append(Runtime *runtime, Thread *self, Buffer *out);
+
+#endif
