@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "gc/events.h"
 #include "profiler/os_load.h"
-#include "profiler/stack_walk.h"
+#include "profiler/sampler/stack_walk.h"
 #include "vm/vm.h"
 
 #define SAMPLE_PERIOD_NS (10 * NS_PER_MS)

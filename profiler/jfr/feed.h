@@ -7,7 +7,7 @@
 #define NESTBOX_PROFILER_JFR_FEED_H
 
 #include "profiler/jfr/recorder.h"
-#include "profiler/sampler.h"
+#include "profiler/sampler/sampler.h"
 
 typedef struct Feed Feed;
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "hprof/report.h"
+#include "hprof/analysis/report.h"
 
 static const char HELP[] =
     "Usage: nestbox heap [options] FILE\n"

@@ -4,7 +4,7 @@
 
 #include "base/console.h"
 #include "base/text.h"
-#include "profiler/method_trace.h"
+#include "profiler/method_tracer.h"
 
 // A span takes about 110 bytes of JSON, and a viewer holds many times the file in memory.
 enum { MAX_SPANS = 500000 };

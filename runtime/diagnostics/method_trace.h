@@ -1,4 +1,4 @@
-// --trace-methods: connects the method tracer (profiler/method_trace.h) to the VM's hooks and to
+// --trace-methods: connects the method tracer (profiler/method_tracer.h) to the VM's hooks and to
 // the runtime's trace, sets its cap, and tells the user what did not fit.
 
 #ifndef NESTBOX_RUNTIME_DIAGNOSTICS_METHOD_TRACE_H

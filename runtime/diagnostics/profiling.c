@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/console.h"
-#include "profiler/profile_output.h"
-#include "profiler/session.h"
+#include "profiler/formats/profile_output.h"
+#include "profiler/sampler/session.h"
 #include "runtime/kernel/builtin.h"
 
 typedef struct Profiling {

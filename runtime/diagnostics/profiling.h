@@ -2,13 +2,13 @@
 // command.
 //
 // There are three at most: one of time, which can be stopped and started again; one of allocations;
-// and the one that --report draws on. Each is a session (profiler/session.h), and all of them share
-// one sampler with the flight recorder.
+// and the one that --report draws on. Each is a session (profiler/sampler/session.h), and all of
+// them share one sampler with the flight recorder.
 
 #ifndef NESTBOX_RUNTIME_DIAGNOSTICS_PROFILING_H
 #define NESTBOX_RUNTIME_DIAGNOSTICS_PROFILING_H
 
-#include "profiler/sampler.h"
+#include "profiler/sampler/sampler.h"
 #include "runtime/kernel/runtime.h"
 
 // Checks that each profile's file has a name that picks a format.

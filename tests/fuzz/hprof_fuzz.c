@@ -1,6 +1,6 @@
 // Any bytes must be either refused with an offset, or analysed in every way and reported.
 
-#include "hprof/report.h"
+#include "hprof/analysis/report.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 

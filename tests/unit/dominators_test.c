@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "hprof/graph.h"
+#include "hprof/reader/graph.h"
 #include "tests/unit/suite.h"
 
 enum { MAX_NODES = 40, MAX_DEGREE = 4 };

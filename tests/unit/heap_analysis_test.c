@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "hprof/report.h"
+#include "hprof/analysis/report.h"
 #include "tests/unit/dump_builder.h"
 #include "tests/unit/suite.h"
 

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "hprof/dump.h"
+#include "hprof/reader/dump.h"
 #include "hprof/writer/writer.h"
 #include "runtime/diagnostics/heap_dumps.h"
 #include "runtime/kernel/shutdown.h"

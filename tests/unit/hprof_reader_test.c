@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "hprof/report.h"
+#include "hprof/analysis/report.h"
 #include "tests/unit/dump_builder.h"
 #include "tests/unit/suite.h"
 

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/output_file.h"
-#include "profiler/profile_output.h"
+#include "profiler/formats/profile_output.h"
 #include "tests/unit/suite.h"
 
 // Each test runs in a process of its own.

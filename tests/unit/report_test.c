@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "profiler/profile_json.h"
+#include "profiler/formats/profile_json.h"
 #include "runtime/report/collections.h"
 #include "runtime/report/timeline.h"
 #include "tests/unit/suite.h"

@@ -1,0 +1,153 @@
+// What a heap dump says: how big the heap is, what fills it, what may be leaking and who holds it.
+//
+// An analysis is plain data, with no pointer into the dump, which can be freed at once. report.h
+// turns it into text or JSON. Its texts come from scripts, so whatever shows them must escape them.
+//
+// An object's *shallow* size is its own. Its *retained* size is all that would be freed with it.
+// In a dump of ours, the arrays inside lists, maps, strings and fibers are part of their owners.
+
+#ifndef NESTBOX_HPROF_ANALYSIS_ANALYSIS_H
+#define NESTBOX_HPROF_ANALYSIS_ANALYSIS_H
+
+#include "hprof/reader/dump.h"
+
+// A fixed number of `Type`, owned by the analysis.
+#define HEAP_LIST(Type) \
+  struct {              \
+    Type *items;        \
+    size_t count;       \
+  }
+
+typedef enum {
+  HEAP_STEP_ROOT,      // local in Worker.run (main.wren:12) on thread "pool"
+  HEAP_STEP_VARIABLE,  // main.cache
+  HEAP_STEP_CLASS,     // main.Cache, before one of its static fields
+  HEAP_STEP_FIELD,     // _entries
+  HEAP_STEP_INDEX,     // [3]
+  HEAP_STEP_VALUE,     // ["user:17"]
+  HEAP_STEP_KEY,       // (key)
+  HEAP_STEP_CAPTURED,  // captured items
+  HEAP_STEP_SLOT,      // slot 2, of a parked fiber
+  HEAP_STEP_ELIDED,    // ...
+} HeapStepKind;
+
+typedef struct {
+  HeapStepKind kind;
+  const char *text;
+  uint64_t count;  // How many times in a row it is taken, or how many steps were left out.
+} HeapStep;
+
+// Appends a step as it stands in a path's text: "_next (x1,000)".
+void heap_step_append(Buffer *out, const HeapStep *step);
+
+// A shortest way from a root to an object.
+typedef struct {
+  HEAP_LIST(HeapStep) steps;
+  const char *target;  // "Session"
+  const char *text;    // All of it on one line, or NULL if there is no path.
+} HeapPath;
+
+typedef struct {
+  uint64_t id;
+  const char *description;  // "Map of 10,000"
+  uint64_t shallow_bytes, retained_bytes;
+} HeapObject;
+
+typedef struct {
+  const char *name;
+  uint64_t count, shallow_bytes;
+  uint64_t
+      retained_bytes;  // Of the instances that no other instance retains, so none counts twice.
+} HeapClass;
+
+// An accumulation point: a place where much of the heap has piled up.
+typedef struct {
+  HeapObject point;  // Its id is 0 if the pile is shared among several roots.
+  uint64_t bytes;    // Retained, less inner suspects; for a class or the roots, the largest pile.
+  HeapPath path;
+  HEAP_LIST(HeapClass) piles;  // What there is much of, the main one first. Empty if nothing.
+  HeapPath example;            // To one of the main pile.
+} HeapSuspect;
+
+typedef struct {
+  const char *name, *value;
+} HeapField;
+
+typedef struct {
+  HeapObject object;
+  HEAP_LIST(HeapField) fields;
+  HeapPath path;
+} HeapInstance;
+
+// Instances that are held in the same way, but for indexes, keys and the length of a chain.
+typedef struct {
+  uint64_t count, shallow_bytes;
+  HeapPath example;
+} HeapHolder;
+
+typedef struct {
+  const char *class_name;  // NULL if nobody asked.
+  uint64_t count, unreachable_count;
+  HEAP_LIST(HeapHolder) holders;  // The commonest first.
+} HeapHolders;
+
+// A line of the dominator tree. Its children follow it, one level deeper.
+typedef struct {
+  uint32_t depth;
+  const char *via;      // The step from its parent, or "" if that holds it only through others.
+  HeapObject object;    // If `rest_count` is not 0, this has only the retained size of
+  uint64_t rest_count;  // so many siblings that are too small to list.
+} HeapBranch;
+
+typedef struct {
+  const char *name;
+  uint64_t count;  // Now.
+  int64_t count_change, shallow_change, retained_change;
+} HeapChange;
+
+typedef struct {
+  bool is_wren;
+  uint64_t time_ms;
+  uint64_t object_count, bytes;
+  uint64_t unreachable_count, unreachable_bytes;  // Part of the above.
+  uint64_t root_count, dangling_count;
+  HEAP_LIST(HeapClass) classes;  // All that have instances, by retained size.
+  HEAP_LIST(HeapSuspect) suspects;
+
+  struct {
+    const char *class_name;           // NULL if nobody asked.
+    HEAP_LIST(HeapClass) classes;     // Those that the name fits.
+    HEAP_LIST(HeapInstance) largest;  // By retained size.
+  } instances;
+  HeapHolders paths;
+  struct {
+    bool is_present;
+    ARRAY(HeapBranch) branches;
+  } dominators;
+  struct {
+    bool is_present;
+    int64_t count_change, bytes_change;
+    HEAP_LIST(HeapChange) classes;  // All that changed, by growth in shallow size.
+    HeapHolders grower;             // Who holds the class most to blame, if one is.
+  } diff;
+
+  ARRAY(void *) blocks;  // The memory behind all the above.
+} HeapAnalysis;
+
+// What to find out beyond the totals, the classes and the suspects. A class may be named with its
+// module or without.
+typedef struct {
+  size_t top;                // The most instances, holders, or children of a branch to list.
+  const char *instances_of;  // Or NULL.
+  const char *paths_to;      // Or NULL.
+  bool wants_dominators;
+  const HeapAnalysis *baseline;  // An earlier heap to compare with, or NULL.
+} HeapQuery;
+
+// Returns STATUS_USAGE if the query names a class that the dump lacks, and STATUS_RUNTIME_ERROR if
+// memory runs out. A failure leaves nothing to free. `progress` may be NULL.
+MUST_CHECK ExitStatus heap_analyze(HeapAnalysis *analysis, const HprofDump *dump,
+                                   const HeapQuery *query, Progress *progress, Error *error);
+void heap_analysis_free(HeapAnalysis *analysis);
+
+#endif

@@ -1,0 +1,98 @@
+// The state of an analysis under way, shared by the files that each answer one question.
+//
+// Like a Buffer, an Analyzer remembers that memory ran out. Texts are then empty and lists stay
+// short, so the work goes on harmlessly and heap_analyze checks once, at the end.
+
+#ifndef NESTBOX_HPROF_ANALYSIS_ANALYZER_H
+#define NESTBOX_HPROF_ANALYSIS_ANALYZER_H
+
+#include "hprof/analysis/analysis.h"
+#include "hprof/analysis/retention.h"
+
+// The tree of shortest paths from the roots. Each array has an item for each node.
+typedef struct {
+  uint32_t *holder;  // The node before this one on its path, or GRAPH_NONE.
+  uint32_t *slot;    // Where the holder keeps it.
+  uint32_t *order;   // The reachable nodes, nearest first.
+  uint32_t count;
+} PathTree;
+
+typedef struct {
+  HeapAnalysis *result;
+  const HprofDump *dump;
+  const HeapQuery *query;
+  Progress *progress;
+  Retention retention;
+  PathTree paths;
+  Buffer text;  // Scratch space for analyzer_take_text.
+  bool failed;
+} Analyzer;
+
+// analyzer.c
+
+// Both return zeroed memory, or NULL. The caller frees the first, and the analysis the second.
+void *analyzer_scratch(Analyzer *analyzer, size_t count, size_t size);
+void *analyzer_allocate(Analyzer *analyzer, size_t count, size_t size);
+// Gives an empty HEAP_LIST room for `capacity` items, and tells whether it could.
+#define ANALYZER_RESERVE(analyzer, list, capacity) \
+  (((list)->items = analyzer_allocate(analyzer, capacity, sizeof *(list)->items)) != NULL)
+
+// These return a text that the analysis owns. The first moves it out of `analyzer->text`.
+const char *analyzer_take_text(Analyzer *analyzer);
+const char *analyzer_copy_text(Analyzer *analyzer, const char *text);
+
+HeapObject analyzer_object(Analyzer *analyzer, uint32_t node);
+
+// Picks the `limit` heaviest of a stream of items without keeping them all. Among equals the lowest
+// wins, so that results do not depend on qsort.
+typedef struct {
+  uint64_t weight;
+  uint32_t item;
+} Ranked;
+
+typedef struct {
+  size_t limit;
+  ARRAY(Ranked) best;  // Its owner frees the items.
+  bool is_full;        // If so, the first `limit` are in order.
+} Ranking;
+
+void ranking_offer(Analyzer *analyzer, Ranking *ranking, uint64_t weight, uint32_t item);
+void ranking_finish(Ranking *ranking);
+
+typedef struct {
+  uint64_t count, shallow_bytes, retained_bytes;
+  uint32_t open;  // How many instances the walk is inside.
+} Tally;
+
+// Adds a step of a walk to its class's tally. `retained` is what the node is to count for.
+void analyzer_tally(const Analyzer *analyzer, Tally *tallies, const RetentionWalk *walk,
+                    uint64_t retained);
+// For ranking the classes of a leak. Every program has strings and lists, so to hear of its own
+// class tells the user more, even if that retains somewhat less.
+uint64_t analyzer_blame(const HprofClass *class, uint64_t retained_bytes);
+HeapClass analyzer_class(Analyzer *analyzer, uint32_t class_index, const Tally *tally);
+
+// paths.c
+
+MUST_CHECK bool path_tree_build(PathTree *tree, const HprofDump *dump, Progress *progress);
+void path_tree_free(PathTree *tree);
+HeapPath analyzer_path(Analyzer *analyzer, uint32_t node);
+// The last step of the node's path, if that starts at `holder`, or else "".
+const char *analyzer_step_from(Analyzer *analyzer, uint32_t holder, uint32_t node);
+
+// suspects.c
+
+void analyzer_find_suspects(Analyzer *analyzer);
+
+// queries.c. `is_wanted` has an item for each class.
+
+void analyzer_list_instances(Analyzer *analyzer, const bool *is_wanted);
+void analyzer_find_holders(Analyzer *analyzer, const bool *is_wanted, size_t limit,
+                           HeapHolders *result);
+void analyzer_list_dominators(Analyzer *analyzer);
+
+// diff.c
+
+void analyzer_compare(Analyzer *analyzer, const HeapAnalysis *baseline);
+
+#endif

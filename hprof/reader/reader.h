@@ -1,0 +1,35 @@
+// The stages that turn bytes into a HprofDump. Only dump.c calls them.
+//
+// Records may name others that come later, so one pass is not enough: `scan` checks each record by
+// itself and notes where it is, and the later stages look up what the records say of each other.
+
+#ifndef NESTBOX_HPROF_READER_READER_H
+#define NESTBOX_HPROF_READER_READER_H
+
+#include "hprof/reader/dump.h"
+
+typedef struct {
+  HprofDump *dump;
+  Progress *progress;
+  Error *error;
+  ExitStatus status;
+  bool was_inflated;
+  ARRAY(uint64_t) ids;  // For each node.
+  WordMap class_loads;  // From a class's id to the offset of the id of its name.
+  WordMap classes;      // From a class's id to its index.
+} HprofReader;
+
+MUST_CHECK bool hprof_load_file(HprofReader *reader, const char *path);
+MUST_CHECK bool hprof_inflate(HprofReader *reader);  // Leaves plain data as it is.
+MUST_CHECK bool hprof_scan(HprofReader *reader);
+MUST_CHECK bool hprof_resolve_classes(HprofReader *reader);
+MUST_CHECK bool hprof_link(HprofReader *reader);
+
+// Releases the dump's bytes, if they are its own.
+void hprof_unload(HprofDump *dump);
+
+// These set the status and the error, and return false.
+bool hprof_reject(HprofReader *reader, size_t offset, const char *format, ...) PRINTF_LIKE(3, 4);
+bool hprof_out_of_memory(HprofReader *reader);
+
+#endif

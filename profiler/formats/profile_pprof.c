@@ -1,0 +1,196 @@
+// pprof's profile.proto, in the protocol buffer encoding.
+//
+// That encoding is small enough to need no library. A message is its fields in any order. A field
+// is a tag, `number << 3 | wire type`, and then either a varint or a length and that many bytes,
+// which may be another message. So we can write each thing as we first meet it, and the strings,
+// to which all else refers by index, last.
+//
+//   Sample --> Location (a method and a line) --> Function --> strings
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "profiler/formats/profile_output.h"
+
+// Field numbers, a message a line.
+enum { ROOT_SAMPLE_TYPE = 1, ROOT_SAMPLE, ROOT_MAPPING, ROOT_LOCATION, ROOT_FUNCTION, ROOT_STRING };
+enum { ROOT_TIME = 9, ROOT_DURATION, ROOT_PERIOD_TYPE, ROOT_PERIOD, ROOT_COMMENT };
+enum { VALUE_TYPE_NAME = 1, VALUE_TYPE_UNIT };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_TEXT };
+enum { MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_FILES };
+enum { MAPPING_HAS_LINES = 9 };
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_LINE = 4 };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4, FUNCTION_START_LINE };
+
+enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
+enum { THE_MAPPING = 1 };
+
+typedef struct {
+  const char *name;
+  const char *unit;
+} ValueType;
+
+// The names are those of Go's own profiles, so that options such as -alloc_objects work.
+static const struct {
+  ValueType count, weight, period;
+} VALUE_TYPES[] = {
+    [PROFILE_CPU] = {{"samples", "count"}, {"cpu", "nanoseconds"}, {"cpu", "nanoseconds"}},
+    [PROFILE_WALL] = {{"samples", "count"}, {"wall", "nanoseconds"}, {"wall", "nanoseconds"}},
+    [PROFILE_ALLOCATION] = {{"alloc_objects", "count"},
+                            {"alloc_space", "bytes"},
+                            {"space", "bytes"}},
+};
+
+typedef struct {
+  const Profile *profile;
+  Buffer *out;
+  Interner strings;
+  Interner locations;  // Each a StackFrame.
+} Writer;
+
+static void put_varint(Buffer *out, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) buffer_append_byte(out, (uint8_t)(value | 0x80));
+  buffer_append_byte(out, (uint8_t)value);
+}
+
+static void put_integer(Buffer *out, unsigned field, uint64_t value) {
+  put_varint(out, field << 3 | WIRE_VARINT);
+  put_varint(out, value);
+}
+
+static void put_bytes(Buffer *out, unsigned field, const char *bytes, size_t length) {
+  put_varint(out, field << 3 | WIRE_BYTES);
+  put_varint(out, length);
+  buffer_append(out, bytes, length);
+}
+
+static void put_message(Buffer *out, unsigned field, const Buffer *message) {
+  put_bytes(out, field, buffer_text(message), message->length);
+  out->failed |= message->failed;
+}
+
+// pprof prints strings as they are, and the encoding demands UTF-8, so they are made printable.
+static uint32_t string_index(Writer *writer, const char *text) {
+  SCOPED_BUFFER(printable);
+  text_append_printable_text(&printable, text);
+  uint32_t index = interner_add(&writer->strings, buffer_text(&printable), printable.length);
+  writer->out->failed |= printable.failed || index == INTERNER_FAILED;
+  return index;
+}
+
+static void put_value_type(Writer *writer, unsigned field, ValueType type) {
+  SCOPED_BUFFER(message);
+  put_integer(&message, VALUE_TYPE_NAME, string_index(writer, type.name));
+  put_integer(&message, VALUE_TYPE_UNIT, string_index(writer, type.unit));
+  put_message(writer->out, field, &message);
+}
+
+// Claims that the names are all here, or pprof would look for a binary to take them from.
+static void put_mapping(Writer *writer) {
+  SCOPED_BUFFER(message);
+  put_integer(&message, MAPPING_ID, THE_MAPPING);
+  put_integer(&message, MAPPING_FILE, string_index(writer, "nestbox"));
+  put_integer(&message, MAPPING_HAS_FUNCTIONS, true);
+  put_integer(&message, MAPPING_HAS_FILES, true);
+  put_integer(&message, MAPPING_HAS_LINES, true);
+  put_message(writer->out, ROOT_MAPPING, &message);
+}
+
+static void put_header(Writer *writer) {
+  const Profile *profile = writer->profile;
+  put_value_type(writer, ROOT_SAMPLE_TYPE, VALUE_TYPES[profile->kind].count);
+  put_value_type(writer, ROOT_SAMPLE_TYPE, VALUE_TYPES[profile->kind].weight);
+  put_value_type(writer, ROOT_PERIOD_TYPE, VALUE_TYPES[profile->kind].period);
+  put_integer(writer->out, ROOT_PERIOD, (uint64_t)profile->period);
+  put_integer(writer->out, ROOT_TIME, (uint64_t)profile->start_epoch_ns);
+  put_integer(writer->out, ROOT_DURATION, (uint64_t)profile->duration_ns);
+  put_mapping(writer);
+
+  SCOPED_BUFFER(comment);
+  buffer_printf(&comment, "samples=%" PRIu64 " misses=%" PRIu64 " rounds=%" PRIu64,
+                profile->samples, profile->misses, profile->rounds);
+  put_integer(writer->out, ROOT_COMMENT, string_index(writer, buffer_text(&comment)));
+  writer->out->failed |= comment.failed;
+}
+
+// Ids in the file start at 1.
+static uint64_t function_id(MethodId method) { return (uint64_t)method + 1; }
+
+// The field for a system name stays unset. Given one, pprof takes the name for C++, and strips
+// the parameter list.
+static void put_function(Writer *writer, MethodId id) {
+  MethodInfo method = stack_table_method(&writer->profile->stacks, id);
+  SCOPED_BUFFER(message);
+  put_integer(&message, FUNCTION_ID, function_id(id));
+  put_integer(&message, FUNCTION_NAME, string_index(writer, method.name));
+  put_integer(&message, FUNCTION_FILE,
+              string_index(writer, method.file[0] ? method.file : method.module));
+  put_integer(&message, FUNCTION_START_LINE, method.start_line);
+  put_message(writer->out, ROOT_FUNCTION, &message);
+}
+
+// Writes the frame's location if it is new.
+static uint64_t location_id(Writer *writer, StackFrame frame) {
+  uint32_t known = interner_count(&writer->locations);
+  uint32_t index = interner_add(&writer->locations, &frame, sizeof frame);
+  writer->out->failed |= index == INTERNER_FAILED;
+  uint64_t id = (uint64_t)index + 1;
+  if (index < known) return id;
+
+  SCOPED_BUFFER(line);
+  put_integer(&line, LINE_FUNCTION, function_id(frame.method));
+  put_integer(&line, LINE_NUMBER, frame.line);
+  SCOPED_BUFFER(message);
+  put_integer(&message, LOCATION_ID, id);
+  put_integer(&message, LOCATION_MAPPING, THE_MAPPING);
+  put_message(&message, LOCATION_LINE, &line);
+  put_message(writer->out, ROOT_LOCATION, &message);
+  return id;
+}
+
+static void put_label(Writer *writer, Buffer *sample, const char *key, const char *text) {
+  if (text[0] == '\0') return;
+  SCOPED_BUFFER(message);
+  put_integer(&message, LABEL_KEY, string_index(writer, key));
+  put_integer(&message, LABEL_TEXT, string_index(writer, text));
+  put_message(sample, SAMPLE_LABEL, &message);
+}
+
+static void put_sample(Writer *writer, const ProfileRow *row) {
+  const Profile *profile = writer->profile;
+  Stack stack;
+  stack_table_get(&profile->stacks, row->key.stack, &stack);
+  SCOPED_BUFFER(locations);
+  for (uint32_t i = 0; i < stack.depth; i++) {
+    put_varint(&locations, location_id(writer, stack.frames[i]));
+  }
+  SCOPED_BUFFER(values);
+  put_varint(&values, (uint64_t)llround(row->count));
+  put_varint(&values, (uint64_t)llround(row->weight));
+
+  SCOPED_BUFFER(message);
+  put_message(&message, SAMPLE_LOCATIONS, &locations);
+  put_message(&message, SAMPLE_VALUES, &values);
+  put_label(writer, &message, "thread", interner_text(&profile->thread_names, row->key.thread));
+  put_label(writer, &message, "class", interner_text(&profile->class_names, row->key.class_name));
+  put_message(writer->out, ROOT_SAMPLE, &message);
+}
+
+void profile_append_pprof(const Profile *profile, Buffer *out) {
+  Writer writer = {.profile = profile, .out = out};
+  string_index(&writer, "");  // Readers recognise the format by this first string.
+  put_header(&writer);
+  for (MethodId id = 0; id < stack_table_method_count(&profile->stacks); id++) {
+    put_function(&writer, id);
+  }
+  for (size_t i = 0; i < profile->rows.count; i++) put_sample(&writer, &profile->rows.items[i]);
+  for (uint32_t i = 0; i < interner_count(&writer.strings); i++) {
+    put_bytes(out, ROOT_STRING, interner_text(&writer.strings, i),
+              interner_length(&writer.strings, i));
+  }
+  interner_free(&writer.strings);
+  interner_free(&writer.locations);
+}

@@ -1,0 +1,66 @@
+// The sampler: finds out where each thread is, many times a second, for whoever wants to know.
+//
+// A *sink*, which is a profile or a flight recording, asks for samples at a rate of its own. At
+// each tick the sampler's thread reads every thread's clock, notes the time since the last reading
+// as *owed* by that thread, and asks it for a checkpoint:
+//
+//   sampler   tick           tick           tick           tick
+//   thread  ---+-answer-------+---[ a long built-in method ]-+--answer---
+//              1 ms           |<------- 3 samples, 3 ms ------->|
+//
+// A runnable thread answers before its next instruction, by walking its own stack and paying what
+// it owes. That takes no signal and no system call. A thread in any other state is walked on its
+// behalf.
+//
+// The sampler does not wait for answers, as that would cost each thread a wake-up call, and let a
+// slow thread hold up the samples of the others. A thread that is busy in C code just owes more,
+// and it cannot move on before it has paid, so the time goes to the right place. The one barrier is
+// where a sink leaves: what is still owed a little later is a miss.
+//
+// Allocation samples come from the threads themselves, and are only passed on.
+
+#ifndef NESTBOX_PROFILER_SAMPLER_SAMPLER_H
+#define NESTBOX_PROFILER_SAMPLER_SAMPLER_H
+
+#include "profiler/profile.h"
+#include "profiler/sampler/activity.h"
+
+typedef struct Sampler Sampler;
+
+// Give `thread` and `activity` to stack_walk.
+typedef struct {
+  const Thread *thread;
+  Activity activity;
+  int64_t weight;  // The nanoseconds or bytes that it stands for.
+
+  uint32_t count;   // Of time: how many ticks found the thread here,
+  uint32_t misses;  // or else how many it never answered.
+
+  const char *class_name;  // Of an allocation: what was made,
+  size_t size;             // and its own bytes.
+} Sample;
+
+typedef struct SampleSink {
+  ProfileKind kind;
+  int64_t period;  // Nanoseconds or bytes between samples. `take` may change it.
+  // Runs on any thread, one call at a time, under a lock of level LOCK_DAEMON. The thread may be
+  // in the middle of an allocation.
+  void (*take)(struct SampleSink *sink, const Sample *sample);
+  void *context;
+} SampleSink;
+
+// Costs nothing until it has a sink. `modules` are those whose primitives it may have to name.
+Sampler *sampler_new(Vm *vm, const BuiltinModule *const *modules, Error *error);
+// Every sink must have been removed, and the VM's thread list deleted.
+void sampler_free(Sampler *sampler);
+
+// The sampler's thread starts with the first sink for time, and is joined when the last is removed.
+// A removed sink is not called again. The caller must not be runnable.
+MUST_CHECK bool sampler_add_sink(Sampler *sampler, SampleSink *sink, Error *error);
+void sampler_remove_sink(Sampler *sampler, SampleSink *sink);
+
+// For the VM's hook.
+void sampler_on_allocation(Sampler *sampler, Thread *thread, const Class *class, size_t size,
+                           size_t weight_bytes);
+
+#endif
