@@ -22,7 +22,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("NESTBOX_BUILD", "build")
 NESTBOX = BUILD / "nestbox"
 TIMEOUT_S = 120.0
