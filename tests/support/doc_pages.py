@@ -18,7 +18,7 @@ from harness import ROOT, environment, run_command
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 TOUR = ROOT / "docs/tour"
 # Its sessions need a VM that is built with the patches.
-CHANGES_PAGE = TOUR / "12-three-changes.md"
+CHANGES_PAGE = TOUR / "12-five-changes.md"
 
 # A session with any other program, such as make or apt-get, is not for a test to repeat.
 REPEATABLE_PROGRAMS = {"nestbox", "build/nestbox", "./build/nestbox", "cat", "grep", "ls"}
