@@ -45,6 +45,8 @@ void word_map_free(WordMap *map);
 uint64_t *word_map_find(const WordMap *map, uint64_t key);
 // Likewise, but adds a missing key with the value 0. NULL means that memory ran out.
 uint64_t *word_map_insert(WordMap *map, uint64_t key);
+// Makes a key, never 0, of two numbers.
+static inline uint64_t word_map_pair(uint32_t a, uint32_t b) { return (a + UINT64_C(1)) << 32 | b; }
 
 // Numbers distinct byte strings 0, 1, 2... in the order they are first seen.
 typedef struct {

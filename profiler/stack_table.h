@@ -45,6 +45,10 @@ typedef struct {
   uint32_t bytecode_size;
 } MethodInfo;
 
+static inline const char *method_path(const MethodInfo *method) {
+  return method->file[0] ? method->file : method->module;
+}
+
 typedef struct {
   MethodId method;
   uint32_t line;  // 0 where there is no source.

@@ -126,8 +126,7 @@ static void put_function(Writer *writer, MethodId id) {
   SCOPED_BUFFER(message);
   put_integer(&message, FUNCTION_ID, function_id(id));
   put_integer(&message, FUNCTION_NAME, string_index(writer, method.name));
-  put_integer(&message, FUNCTION_FILE,
-              string_index(writer, method.file[0] ? method.file : method.module));
+  put_integer(&message, FUNCTION_FILE, string_index(writer, method_path(&method)));
   put_integer(&message, FUNCTION_START_LINE, method.start_line);
   put_message(writer->out, ROOT_FUNCTION, &message);
 }

@@ -1,11 +1,4 @@
 // The table that a person reads first: which methods are heavy, and which lines.
-//
-// A method's *self* weight is that of the samples in which it was running, and its *total* that of
-// the samples in which it was anywhere on the stack. A sample adds to a total once, however deep
-// the method has recursed, so no total passes 100%.
-//
-// A line is charged with what it set off in code that has no lines: the collector, a built-in
-// method or a foreign one. The line is what the reader can change.
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,95 +6,56 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "profiler/formats/profile_output.h"
+#include "profiler/formats/profile_sums.h"
 #include "profiler/tally.h"
 
 enum { DEFAULT_METHODS = 20, DEFAULT_LINES = 10, MAX_PADDED_WIDTH = 40, MAX_SOURCE_WIDTH = 72 };
 
 typedef struct {
-  MethodId id;
-  double self;
-  double total;
-  size_t last_row;  // The last that added to `total`, counted from 1.
-} MethodWeight;
-
-typedef struct {
   const Profile *profile;
   ProfileTableOptions options;
   Buffer *out;
-  double count, weight;  // Of the whole profile.
-  MethodWeight *methods;
-  size_t method_count;
-  Tally lines;  // By "path:line". The note is a StackFrame on that line.
+  ProfileSums sums;
   Tally classes;
   Tally threads;
 } Table;
 
-static const char *path_of(const MethodInfo *method) {
-  return method->file[0] ? method->file : method->module;
-}
-
-static TallyEntry *add_to(Tally *tally, const Buffer *key, const ProfileRow *row) {
-  TallyEntry *entry = tally_entry(tally, key);
-  entry->count += row->count;
-  entry->weight += row->weight;
-  return entry;
-}
-
 static void add_by_name(Tally *tally, const char *name, const ProfileRow *row) {
   SCOPED_BUFFER(key);
   text_append_printable_text(&key, name);
-  add_to(tally, &key, row);
+  TallyEntry *entry = tally_entry(tally, &key);
+  entry->count += row->count;
+  entry->weight += row->weight;
 }
 
-static void add_by_line(Table *table, const Stack *stack, const ProfileRow *row) {
-  for (uint32_t i = 0; i < stack->depth; i++) {
-    StackFrame frame = stack->frames[i];
-    if (frame.line == 0) continue;
-    MethodInfo method = stack_table_method(&table->profile->stacks, frame.method);
-    SCOPED_BUFFER(key);
-    buffer_printf(&key, "%s:%u", path_of(&method), frame.line);
-    memcpy(&add_to(&table->lines, &key, row)->note, &frame, sizeof frame);
-    return;
-  }
-}
-
-static void add_row(Table *table, size_t index) {
-  const Profile *profile = table->profile;
-  const ProfileRow *row = &profile->rows.items[index];
-  table->count += row->count;
-  table->weight += row->weight;
-
-  Stack stack;
-  stack_table_get(&profile->stacks, row->key.stack, &stack);
-  table->methods[stack.frames[0].method].self += row->weight;
-  for (uint32_t i = 0; i < stack.depth; i++) {
-    MethodWeight *method = &table->methods[stack.frames[i].method];
-    if (method->last_row == index + 1) continue;
-    method->last_row = index + 1;
-    method->total += row->weight;
-  }
-  add_by_line(table, &stack, row);
-  add_by_name(&table->classes, interner_text(&profile->class_names, row->key.class_name), row);
-  add_by_name(&table->threads, interner_text(&profile->thread_names, row->key.thread), row);
-}
-
-static int compare_methods(const void *left, const void *right) {
-  const MethodWeight *a = left, *b = right;
+static int compare_sums(const void *left, const void *right) {
+  const Sum *a = left, *b = right;
   if (a->self != b->self) return a->self > b->self ? -1 : 1;
   if (a->total != b->total) return a->total > b->total ? -1 : 1;
-  return a->id < b->id ? -1 : 1;
+  if (a->frame.method != b->frame.method) return a->frame.method < b->frame.method ? -1 : 1;
+  return a->frame.line < b->frame.line ? -1 : 1;
 }
 
-static void add_up(Table *table) {
-  for (MethodId id = 0; id < table->method_count; id++) table->methods[id].id = id;
-  for (size_t i = 0; i < table->profile->rows.count; i++) add_row(table, i);
-  qsort(table->methods, table->method_count, sizeof *table->methods, compare_methods);
-  while (table->method_count > 0 && table->methods[table->method_count - 1].total == 0) {
-    table->method_count--;
+// Puts the heaviest first, and returns how many have any weight to show.
+static size_t rank(Sum *sums, size_t count, bool shows_total) {
+  if (count > 0) qsort(sums, count, sizeof *sums, compare_sums);
+  while (count > 0 && (shows_total ? sums[count - 1].total : sums[count - 1].self) == 0) count--;
+  return count;
+}
+
+static void add_up_names(Table *table) {
+  const Profile *profile = table->profile;
+  for (size_t i = 0; i < profile->rows.count; i++) {
+    const ProfileRow *row = &profile->rows.items[i];
+    add_by_name(&table->classes, interner_text(&profile->class_names, row->key.class_name), row);
+    add_by_name(&table->threads, interner_text(&profile->thread_names, row->key.thread), row);
   }
-  tally_sort(&table->lines);
   tally_sort(&table->classes);
   tally_sort(&table->threads);
+}
+
+static MethodInfo method_of(const Table *table, const Sum *sum) {
+  return stack_table_method(&table->profile->stacks, sum->frame.method);
 }
 
 static bool is_allocation(const Table *table) { return table->profile->kind == PROFILE_ALLOCATION; }
@@ -114,7 +68,7 @@ static ShortText weight_text(const Table *table, double weight) {
 static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
 
 static void append_weight(Table *table, double weight) {
-  double percent = table->weight > 0 ? 100 * weight / table->weight : 0;
+  double percent = table->sums.weight > 0 ? 100 * weight / table->sums.weight : 0;
   buffer_printf(table->out, "%10s %5s%%  ", weight_text(table, weight).text,
                 text_fixed(percent, 1).text);
 }
@@ -128,11 +82,12 @@ static void append_summary(Table *table) {
   if (profile->samples == 0) {
     buffer_append_text(out, "no samples");
   } else if (is_allocation(table)) {
-    uint64_t objects = (uint64_t)llround(table->count);
-    buffer_printf(out, "about %s in %s object%s, from ", weight_text(table, table->weight).text,
-                  text_count(objects).text, plural(objects));
+    uint64_t objects = (uint64_t)llround(table->sums.count);
+    buffer_printf(out, "about %s in %s object%s, from ",
+                  weight_text(table, table->sums.weight).text, text_count(objects).text,
+                  plural(objects));
   } else {
-    buffer_printf(out, "%s in ", weight_text(table, table->weight).text);
+    buffer_printf(out, "%s in ", weight_text(table, table->sums.weight).text);
   }
   if (profile->samples > 0) {
     buffer_printf(out, "%s sample%s", text_count(profile->samples).text, plural(profile->samples));
@@ -167,17 +122,17 @@ static size_t widen(size_t width, const Buffer *cell) {
 }
 
 static void append_place(Buffer *out, const MethodInfo *method, uint32_t line) {
-  const char *path = path_of(method);
+  const char *path = method_path(method);
   const char *slash = strrchr(path, '/');
   text_append_printable_text(out, slash ? slash + 1 : path);
   if (line != 0) buffer_printf(out, ":%u", line);
 }
 
-static void append_method(Table *table, const MethodWeight *weight, size_t name_width) {
+static void append_method(Table *table, const Sum *sum, size_t name_width) {
   Buffer *out = table->out;
-  MethodInfo method = stack_table_method(&table->profile->stacks, weight->id);
-  append_weight(table, weight->self);
-  append_weight(table, weight->total);
+  MethodInfo method = method_of(table, sum);
+  append_weight(table, sum->self);
+  append_weight(table, sum->total);
   size_t start = out->length;
   text_append_printable_text(out, method.name);
   if (method.kind != METHOD_KIND_PSEUDO) pad(out, start, name_width);
@@ -188,18 +143,19 @@ static void append_method(Table *table, const MethodWeight *weight, size_t name_
 }
 
 static void append_methods(Table *table) {
-  size_t shown = MIN(table->method_count, table->options.max_methods);
+  Sum *methods = table->sums.methods.items;
+  size_t count = rank(methods, table->sums.methods.count, true);
+  size_t shown = MIN(count, table->options.max_methods);
   if (shown == 0) return;
   size_t width = 0;
   for (size_t i = 0; i < shown; i++) {
     SCOPED_BUFFER(name);
-    text_append_printable_text(
-        &name, stack_table_method(&table->profile->stacks, table->methods[i].id).name);
+    text_append_printable_text(&name, method_of(table, &methods[i]).name);
     width = widen(width, &name);
   }
   buffer_printf(table->out, "\n%17s  %17s  method\n", "self", "total");
-  for (size_t i = 0; i < shown; i++) append_method(table, &table->methods[i], width);
-  append_more(table, shown, table->method_count);
+  for (size_t i = 0; i < shown; i++) append_method(table, &methods[i], width);
+  append_more(table, shown, count);
 }
 
 // Leaves out the indentation, and the end of a very long line.
@@ -214,22 +170,15 @@ static void append_source(Buffer *out, const Buffer *source) {
   if (cut < end) buffer_append_text(out, "...");
 }
 
-static StackFrame frame_of(const TallyEntry *line) {
-  StackFrame frame;
-  memcpy(&frame, &line->note, sizeof frame);
-  return frame;
-}
-
-static void append_line(Table *table, const TallyEntry *line, size_t place_width) {
-  StackFrame frame = frame_of(line);
-  MethodInfo method = stack_table_method(&table->profile->stacks, frame.method);
-  append_weight(table, line->weight);
+static void append_line(Table *table, const Sum *line, size_t place_width) {
+  MethodInfo method = method_of(table, line);
+  append_weight(table, line->self);
   size_t start = table->out->length;
-  append_place(table->out, &method, frame.line);
+  append_place(table->out, &method, line->frame.line);
 
   SCOPED_BUFFER(source);
   if (table->options.read_line) {
-    table->options.read_line(table->options.context, &method, frame.line, &source);
+    table->options.read_line(table->options.context, &method, line->frame.line, &source);
   }
   if (source.length > 0) {
     pad(table->out, start, place_width);
@@ -239,20 +188,20 @@ static void append_line(Table *table, const TallyEntry *line, size_t place_width
 }
 
 static void append_lines(Table *table) {
-  const TallyEntry *lines = table->lines.entries.items;
-  size_t shown = MIN(table->lines.entries.count, table->options.max_lines);
+  Sum *lines = table->sums.lines.items;
+  size_t count = rank(lines, table->sums.lines.count, false);
+  size_t shown = MIN(count, table->options.max_lines);
   if (shown == 0) return;
   size_t width = 0;
   for (size_t i = 0; i < shown; i++) {
-    StackFrame frame = frame_of(&lines[i]);
-    MethodInfo method = stack_table_method(&table->profile->stacks, frame.method);
+    MethodInfo method = method_of(table, &lines[i]);
     SCOPED_BUFFER(place);
-    append_place(&place, &method, frame.line);
+    append_place(&place, &method, lines[i].frame.line);
     width = widen(width, &place);
   }
   buffer_printf(table->out, "\n%17s  line\n", is_allocation(table) ? "bytes" : "time");
   for (size_t i = 0; i < shown; i++) append_line(table, &lines[i], width);
-  append_more(table, shown, table->lines.entries.count);
+  append_more(table, shown, count);
 }
 
 static void append_names(Table *table, const Tally *names, const char *heading) {
@@ -273,22 +222,16 @@ void profile_append_table(const Profile *profile, const ProfileTableOptions *opt
   Table table = {.profile = profile, .options = *options, .out = out};
   if (options->max_methods == 0) table.options.max_methods = DEFAULT_METHODS;
   if (options->max_lines == 0) table.options.max_lines = DEFAULT_LINES;
-  table.method_count = stack_table_method_count(&profile->stacks);
-  table.methods = calloc(table.method_count, sizeof *table.methods);
-  if (!table.methods) {
-    out->failed = true;
-    return;
-  }
-  add_up(&table);
+  out->failed |= !profile_sums_add_up(&table.sums, profile);
+  add_up_names(&table);
   append_summary(&table);
   append_methods(&table);
   append_lines(&table);
   if (is_allocation(&table)) append_names(&table, &table.classes, "class");
   if (table.threads.entries.count > 1) append_names(&table, &table.threads, "thread");
 
-  out->failed |= table.lines.failed || table.classes.failed || table.threads.failed;
-  free(table.methods);
-  tally_free(&table.lines);
+  out->failed |= table.classes.failed || table.threads.failed;
+  profile_sums_free(&table.sums);
   tally_free(&table.classes);
   tally_free(&table.threads);
 }

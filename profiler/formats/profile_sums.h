@@ -1,0 +1,35 @@
+// A profile's weights, summed by method and by line.
+//
+// A method's *self* weight is that of the samples in which it was running, and its *total* that of
+// the samples in which it was anywhere on the stack. A sample adds to a total once, however deep
+// the method has recursed, so no total passes 100%.
+//
+// A line's self weight includes what it set off in code that has no lines: the collector, a
+// built-in method or a foreign one. The line is what the reader can change.
+
+#ifndef NESTBOX_PROFILER_FORMATS_PROFILE_SUMS_H
+#define NESTBOX_PROFILER_FORMATS_PROFILE_SUMS_H
+
+#include "profiler/profile.h"
+
+typedef struct {
+  StackFrame frame;  // The method, and its heaviest line or 0. Or the line, and a method on it.
+  double self, total;
+  double own, heaviest_line;  // A method's share of the lines' self weights: of all, and of one.
+  uint32_t file;              // Unless the method is not a script's.
+  size_t last_row;            // The last that added to `total`, counted from 1.
+} Sum;
+
+typedef struct {
+  double count, weight;  // Of the whole profile.
+  ARRAY(Sum) methods;    // By MethodId.
+  ARRAY(Sum) lines;
+  Interner files;  // A script's path, or for want of one its module's name.
+  WordMap line_indexes, shares;
+} ProfileSums;
+
+// `sums` starts out zeroed. Returns false if memory runs out.
+MUST_CHECK bool profile_sums_add_up(ProfileSums *sums, const Profile *profile);
+void profile_sums_free(ProfileSums *sums);
+
+#endif
