@@ -52,6 +52,17 @@ int console_flush(void) {
   return console.failure;
 }
 
+ExitStatus console_answer(const Buffer *text, Error *error) {
+  if (text->failed) {
+    error_out_of_memory(error);
+    return STATUS_RUNTIME_ERROR;
+  }
+  console_write(buffer_text(text), text->length, false);
+  int failure = console_flush();
+  if (failure) error_set_errno(error, failure, "cannot write to standard output");
+  return failure ? STATUS_IO_ERROR : STATUS_OK;
+}
+
 int console_write_error(const char *bytes, size_t length) {
   SCOPED_LOCK(&console.lock);
   flush_pending();

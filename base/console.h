@@ -13,6 +13,9 @@ int console_write(const char *bytes, size_t length, bool add_newline);
 int console_flush(void);
 int console_write_error(const char *bytes, size_t length);
 
+// Writes and flushes a command's whole answer, unless memory ran out while it was being made.
+ExitStatus console_answer(const Buffer *text, Error *error);
+
 // Prints "nestbox: ", the message made printable, and a newline on standard error.
 void console_notice(const char *format, ...) PRINTF_LIKE(1, 2);
 

@@ -2,42 +2,33 @@
 
 #include <string.h>
 
-#include "base/text.h"
-
-const CommandFlagSpec COMMAND_FLAGS[FLAG_COUNT] = {
-    [FLAG_EVAL] = {'e', "eval", "CODE", "Run CODE in place of a script."},
-    [FLAG_INTERACTIVE] = {'i', "interactive", NULL,
-                          "Open the prompt, after the script if there is one."},
-    [FLAG_HELP] = {'h', "help", NULL, "Show the options."},
-    [FLAG_VERSION] = {'v', "version", NULL, "Show the version."},
+const OptionSpec COMMAND_FLAGS[] = {
+    {"General", "eval", .value_name = "CODE", .help = "Run CODE in place of a script."},
+    {"General", "interactive", .help = "Open the prompt, after the script if there is one."},
+    {"General", "help", .help = "Show the options."},
+    {"General", "version", .help = "Show the version."},
+    {0},
 };
 
-// Returns FLAG_COUNT if the argument is none of them. `*value` is what follows an equals sign.
-static CommandFlag find_flag(const char *argument, const char **value) {
-  const char *end = strchrnul(argument, '=');
-  size_t length = (size_t)(end - argument);
-  *value = *end ? end + 1 : NULL;
-  for (CommandFlag flag = 0; flag < FLAG_COUNT; flag++) {
-    const CommandFlagSpec *spec = &COMMAND_FLAGS[flag];
-    if (argument[1] == spec->letter && argument[2] == '\0') return flag;
-    if (argument[1] == '-' && length == strlen(spec->name) + 2 &&
-        text_starts_with(argument + 2, spec->name)) {
-      return flag;
-    }
+static const OptionSpec *find_flag(const char *argument, const char **value) {
+  *value = NULL;
+  for (const OptionSpec *flag = COMMAND_FLAGS; flag->name; flag++) {
+    if (argument[1] == flag->name[0] && argument[2] == '\0') return flag;
   }
-  return FLAG_COUNT;
+  return options_find(COMMAND_FLAGS, argument, value);
 }
 
-static bool set_flag(Invocation *invocation, CommandFlag flag, const char *value, Error *error) {
-  const CommandFlagSpec *spec = &COMMAND_FLAGS[flag];
-  if (value && !spec->value_name) return error_set(error, "--%s takes no value", spec->name);
-  switch (flag) {
-    case FLAG_EVAL:
+static bool set_flag(Invocation *invocation, const OptionSpec *flag, const char *value,
+                     Error *error) {
+  if (value && !flag->value_name) return error_set(error, "--%s takes no value", flag->name);
+  switch (flag->name[0]) {
+    case 'e':
       invocation->script_kind = SCRIPT_CODE;
       invocation->script = value;
       return value || error_set(error, "-e needs code to run: -e 'System.print(6 * 7)'");
-    case FLAG_INTERACTIVE: invocation->wants_prompt = true; return true;
-    default: invocation->action = flag == FLAG_HELP ? ACTION_HELP : ACTION_VERSION; return true;
+    case 'i': invocation->wants_prompt = true; return true;
+    case 'h': invocation->action = ACTION_HELP; return true;
+    default: invocation->action = ACTION_VERSION; return true;
   }
 }
 
@@ -52,12 +43,10 @@ bool arguments_parse(int count, char *const *arguments, Options *options, Invoca
   while (next < count && is_option(arguments[next]) && invocation->script_kind == SCRIPT_NONE) {
     const char *argument = arguments[next++];
     const char *value;
-    CommandFlag flag = find_flag(argument, &value);
-    if (flag == FLAG_EVAL && !value && next < count) value = arguments[next++];
-    if (flag == FLAG_COUNT ? !options_parse(options, argument, error)
-                           : !set_flag(invocation, flag, value, error)) {
-      return false;
-    }
+    const OptionSpec *flag = find_flag(argument, &value);
+    if (flag && flag->value_name && !value && next < count) value = arguments[next++];
+    if (flag && !set_flag(invocation, flag, value, error)) return false;
+    if (!flag && !options_parse(options, argument, error)) return false;
     if (invocation->action != ACTION_RUN) return true;
   }
   if (next < count && strcmp(arguments[next], "--") == 0) next++;

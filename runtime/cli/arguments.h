@@ -23,15 +23,7 @@ MUST_CHECK bool arguments_parse(int count, char *const *arguments, Options *opti
                                 Invocation *invocation, Error *error);
 
 // The flags that make sense only on a command line, and so are not in OPTION_TABLE.
-typedef enum { FLAG_EVAL, FLAG_INTERACTIVE, FLAG_HELP, FLAG_VERSION, FLAG_COUNT } CommandFlag;
-
-typedef struct {
-  char letter;
-  const char *name;
-  const char *value_name;  // NULL if it takes none.
-  const char *help;
-} CommandFlagSpec;
-
-extern const CommandFlagSpec COMMAND_FLAGS[FLAG_COUNT];
+// Each has its first letter for a short form.
+extern const OptionSpec COMMAND_FLAGS[];
 
 #endif

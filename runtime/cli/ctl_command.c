@@ -18,20 +18,11 @@ static const char HELP[] =
     "'nestbox ctl PID help COMMAND' shows what a command takes. The commands are:\n"
     "\n";
 
-static ExitStatus print(const char *text, size_t length, Error *error) {
-  console_write(text, length, false);
-  int failure = console_flush();
-  if (failure) error_set_errno(error, failure, "cannot write to standard output");
-  return failure ? STATUS_IO_ERROR : STATUS_OK;
-}
-
 static ExitStatus print_help(Error *error) {
   SCOPED_BUFFER(text);
   buffer_append_text(&text, HELP);
   attach_list_commands(&text);
-  if (!text.failed) return print(text.bytes, text.length, error);
-  error_out_of_memory(error);
-  return STATUS_RUNTIME_ERROR;
+  return console_answer(&text, error);
 }
 
 // To kill, 0 and negative numbers mean whole groups of processes.
@@ -89,7 +80,9 @@ static ExitStatus exchange(int fd, const Buffer *request, Error *error) {
     return STATUS_RUNTIME_ERROR;
   }
   if (text && was_sent && was_read) {
-    return print(text + 1, reply.length - (size_t)(text + 1 - reply.bytes), error);
+    size_t start = (size_t)(text + 1 - reply.bytes);
+    return console_answer(&(Buffer){.bytes = reply.bytes + start, .length = reply.length - start},
+                          error);
   }
   if (was_read) error_set(error, "the VM ended without a reply");
   return STATUS_IO_ERROR;

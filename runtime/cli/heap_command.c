@@ -129,25 +129,18 @@ static void render(Buffer *out, const HeapAnalysis *analysis, const Request *req
   heap_report_text(out, analysis, &style);
 }
 
-static ExitStatus print(const char *text, size_t length, Error *error) {
-  int failure = console_write(text, length, false);
-  if (!failure) failure = console_flush();
-  if (!failure) return STATUS_OK;
-  error_set_errno(error, failure, "cannot write to standard output");
-  return STATUS_IO_ERROR;
-}
-
 static ExitStatus run(const Request *request, Error *error) {
-  if (request->wants_help) return print(HELP, strlen(HELP), error);
+  SCOPED_BUFFER(answer);
+  if (request->wants_help) {
+    buffer_append_text(&answer, HELP);
+    return console_answer(&answer, error);
+  }
   HeapAnalysis analysis;
   ExitStatus status = analyze(&analysis, request, error);
   if (status != STATUS_OK) return status;
-  SCOPED_BUFFER(report);
-  render(&report, &analysis, request);
+  render(&answer, &analysis, request);
   heap_analysis_free(&analysis);
-  if (!report.failed) return print(report.bytes, report.length, error);
-  error_out_of_memory(error);
-  return STATUS_RUNTIME_ERROR;
+  return console_answer(&answer, error);
 }
 
 ExitStatus heap_command_main(int argc, char **argv) {

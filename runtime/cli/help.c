@@ -5,8 +5,10 @@
 #include "runtime/cli/arguments.h"
 #include "runtime/cli/style.h"
 
-static bool visit_option(const OptionSpec *spec, char letter, bool starts_area, HelpVisitor *visit,
+static bool visit_option(const OptionSpec *table, const OptionSpec *spec, HelpVisitor *visit,
                          void *context) {
+  char letter = (char)(table == COMMAND_FLAGS ? spec->name[0] : '\0');
+  bool starts_area = spec == table || strcmp(spec->area, spec[-1].area) != 0;
   SCOPED_BUFFER(usage);
   if (letter) buffer_printf(&usage, "-%c, ", letter);
   buffer_printf(&usage, "--%s", spec->name);
@@ -22,15 +24,11 @@ static bool visit_option(const OptionSpec *spec, char letter, bool starts_area, 
 }
 
 bool help_visit_options(HelpVisitor *visit, void *context) {
-  for (size_t i = 0; i < FLAG_COUNT; i++) {
-    const CommandFlagSpec *flag = &COMMAND_FLAGS[i];
-    OptionSpec spec = {
-        .area = "General", .name = flag->name, .value_name = flag->value_name, .help = flag->help};
-    if (!visit_option(&spec, flag->letter, i == 0, visit, context)) return false;
-  }
-  for (const OptionSpec *spec = OPTION_TABLE; spec->name; spec++) {
-    bool starts_area = spec == OPTION_TABLE || strcmp(spec->area, spec[-1].area) != 0;
-    if (!visit_option(spec, 0, starts_area, visit, context)) return false;
+  const OptionSpec *tables[] = {COMMAND_FLAGS, OPTION_TABLE};
+  for (size_t i = 0; i < COUNT_OF(tables); i++) {
+    for (const OptionSpec *spec = tables[i]; spec->name; spec++) {
+      if (!visit_option(tables[i], spec, visit, context)) return false;
+    }
   }
   return true;
 }

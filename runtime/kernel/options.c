@@ -124,8 +124,9 @@ void options_free(Options *options) {
   *options = (Options){0};
 }
 
-static bool unknown_option(const char *argument, const char *name, size_t length, Error *error) {
-  TextSuggestion suggestion = {.typed = name, .length = length};
+static bool unknown_option(const char *argument, Error *error) {
+  const char *name = argument + strspn(argument, "-");
+  TextSuggestion suggestion = {.typed = name, .length = strcspn(name, "=")};
   FOR_EACH_OPTION (spec) text_consider(&suggestion, spec->name);
   text_consider(&suggestion, "eval");
   text_consider(&suggestion, "interactive");
@@ -139,16 +140,21 @@ static bool unknown_option(const char *argument, const char *name, size_t length
                    suggestion.best);
 }
 
-bool options_parse(Options *options, const char *argument, Error *error) {
-  const char *name = argument + strspn(argument, "-");
-  size_t length = strcspn(name, "=");
-  FOR_EACH_OPTION (spec) {
-    if (name == argument + 2 && strncmp(spec->name, name, length) == 0 &&
-        spec->name[length] == '\0') {
-      return set_option(options, spec, name[length] ? name + length + 1 : NULL, error);
-    }
+const OptionSpec *options_find(const OptionSpec *table, const char *argument, const char **value) {
+  const char *end = strchrnul(argument, '=');
+  *value = *end ? end + 1 : NULL;
+  if (!text_starts_with(argument, "--")) return NULL;
+  for (const OptionSpec *spec = table; spec->name; spec++) {
+    if (text_starts_with(argument + 2, spec->name) && argument + 2 + strlen(spec->name) == end)
+      return spec;
   }
-  return unknown_option(argument, name, length, error);
+  return NULL;
+}
+
+bool options_parse(Options *options, const char *argument, Error *error) {
+  const char *value;
+  const OptionSpec *spec = options_find(OPTION_TABLE, argument, &value);
+  return spec ? set_option(options, spec, value, error) : unknown_option(argument, error);
 }
 
 // Returns what follows the word, or NULL if a quote is left open.

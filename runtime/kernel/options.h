@@ -81,6 +81,10 @@ typedef struct {
 // Grouped by area, and ended by one with no name.
 extern const OptionSpec OPTION_TABLE[];
 
+// Returns the row of `table` that "--name" or "--name=value" names, or NULL. `*value` is what
+// follows the equals sign, or NULL if there is none.
+const OptionSpec *options_find(const OptionSpec *table, const char *argument, const char **value);
+
 void options_init(Options *options);
 void options_free(Options *options);
 
