@@ -6,7 +6,6 @@
 #include "base/buffer.h"
 
 #define STYLE_BOLD "\x1b[1m"
-#define STYLE_FAINT "\x1b[2m"
 #define STYLE_ERROR "\x1b[1;31m"
 #define STYLE_RESULT "\x1b[36m"
 #define STYLE_RESET "\x1b[0m"
