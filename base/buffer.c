@@ -35,7 +35,8 @@ char *buffer_extend(Buffer *buffer, size_t length) {
     return NULL;
   }
   size_t wanted = buffer->length + length + 1;
-  if (wanted > buffer->capacity && !array_grow(&buffer->bytes, &buffer->capacity, wanted, 1)) {
+  if (wanted > buffer->capacity &&
+      (buffer->is_fixed || !array_grow(&buffer->bytes, &buffer->capacity, wanted, 1))) {
     buffer->failed = true;
     return NULL;
   }

@@ -15,6 +15,7 @@ typedef struct {
   size_t length;
   size_t capacity;
   bool failed;
+  bool is_fixed;  // `bytes` is the caller's, and never grows: for where malloc is not safe.
 } Buffer;
 
 void buffer_free(Buffer *buffer);

@@ -134,6 +134,8 @@ ShortText text_size(uint64_t bytes) {
   return with_unit(amount, unit == 0 ? 0 : 1, UNITS[unit]);
 }
 
+ShortText text_seconds(int64_t time_ns) { return text_fixed((double)time_ns / NS_PER_SECOND, 3); }
+
 ShortText text_duration(int64_t duration_ns) {
   if (duration_ns < NS_PER_MS) return with_unit((double)duration_ns / NS_PER_US, 0, " us");
   if (duration_ns < NS_PER_SECOND) return with_unit((double)duration_ns / NS_PER_MS, 2, " ms");

@@ -44,6 +44,7 @@ typedef struct {
 ShortText text_fixed(double number, int decimals);  // "12.50"
 ShortText text_count(uint64_t count);               // "1,234,567"
 ShortText text_size(uint64_t bytes);                // "512 B", "1.5 MB"
+ShortText text_seconds(int64_t time_ns);            // "1.250", in one unit whatever the size.
 ShortText text_duration(int64_t duration_ns);       // "85 us", "3.20 ms", "1.50 s"
 
 // Parse "64M" and "1.5s". Sizes take K, M and G, and times us, ms, s, m, h and d, in either case.

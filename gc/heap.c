@@ -156,3 +156,9 @@ void *gc_run_blocked(GcAction *action, void *context) { return GC_do_blocking(ac
 void *gc_run_active(GcAction *action, void *context) {
   return GC_call_with_gc_active(action, context);
 }
+
+void *gc_run_idle(GcAction *action, void *context) {
+  CHECK(gc_register_thread(), "a daemon could not register with the collector");
+  gc_clear_dead_stack();
+  return gc_run_blocked(action, context);
+}

@@ -50,6 +50,10 @@ bool gc_is_marked(const void *object);
 void *gc_run_blocked(GcAction *action, void *context);
 void *gc_run_active(GcAction *action, void *context);
 
+// For a background thread between two jobs: registers it, so that its jobs may hold objects, and
+// runs `action` as gc_run_blocked does, with nothing left of the last job on its stack.
+void *gc_run_idle(GcAction *action, void *context);
+
 // Runs `action` as gc_run_active does, on any thread once the collector has started. One that was
 // not registered is so only for the duration. Returns false if it could not be.
 MUST_CHECK bool gc_run_as_guest(GcAction *action, void *context);

@@ -5,19 +5,20 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "vm/frames.h"
+#include "vm/place.h"
 
 static const char CATEGORY[] = "method";
 
 typedef struct {
   uint32_t name;
-  int32_t depth;
+  size_t base;  // Of its frame.
   int64_t start_ns;
 } OpenCall;
 
 // What we know of the fiber at one address. We keep no fiber alive, so we learn that one is gone
 // only when another starts in its place, and takes this over.
 typedef struct {
+  uint64_t fiber_id;
   TraceTrack track;
   ARRAY(OpenCall) calls;    // Outermost first. Past the cap, only the outer part of the stack.
   uint32_t runner_id;       // The thread that ran it last.
@@ -27,14 +28,13 @@ typedef struct {
 
 // How a thread was before its last instruction. Only that thread uses it.
 typedef struct {
-  const Fiber *fiber;  // NULL between runs. Only compared, never followed.
-  int32_t depth;
+  Place place;        // Nowhere between runs.
   FiberTrack *track;  // NULL if the fiber began past the cap.
 } Cursor;
 
 struct MethodTracer {
   Trace *trace;
-  ThreadListener listener;
+  Listener listener;
 
   Mutex lock;      // Guards the rest, and every FiberTrack.
   WordMap fibers;  // From a fiber's address to its FiberTrack.
@@ -97,23 +97,24 @@ static uint32_t name_of(MethodTracer *tracer, const Function *function) {
   return (uint32_t)(*known - 1);
 }
 
-static void begin_call(MethodTracer *tracer, FiberTrack *fiber, const Function *function,
-                       int32_t depth) {
-  uint32_t name = fiber && tracer->spans_left > 0 ? name_of(tracer, function) : INTERNER_FAILED;
+static void begin_call(MethodTracer *tracer, FiberTrack *fiber, const Place *place) {
+  uint32_t name =
+      fiber && tracer->spans_left > 0 ? name_of(tracer, place->function) : INTERNER_FAILED;
   if (name != INTERNER_FAILED && ARRAY_RESERVE(&fiber->calls, fiber->calls.count + 1)) {
     tracer->totals.traced_calls++;
-    fiber->calls.items[fiber->calls.count++] = (OpenCall){name, depth, begin_span(tracer, fiber)};
+    fiber->calls.items[fiber->calls.count++] =
+        (OpenCall){name, place->base, begin_span(tracer, fiber)};
   } else {
     tracer->totals.dropped_calls++;
     run_out_of_memory(tracer);  // Which changes nothing past the cap.
   }
 }
 
-static void end_calls_deeper_than(const MethodTracer *tracer, FiberTrack *fiber, int32_t depth,
+static void end_calls_deeper_than(const MethodTracer *tracer, FiberTrack *fiber, size_t base,
                                   const char *detail) {
   if (!fiber) return;
   end_switched_out(tracer, fiber);
-  while (fiber->calls.count > 0 && fiber->calls.items[fiber->calls.count - 1].depth > depth) {
+  while (fiber->calls.count > 0 && fiber->calls.items[fiber->calls.count - 1].base > base) {
     OpenCall call = fiber->calls.items[--fiber->calls.count];
     end_span(tracer, fiber, interner_text(&tracer->names, call.name), call.start_ns, detail);
   }
@@ -146,8 +147,7 @@ static TraceTrack new_track(MethodTracer *tracer, const Thread *thread, const Fu
   return trace_new_track(tracer->trace, buffer_text(&name));
 }
 
-static FiberTrack *start_fiber(MethodTracer *tracer, const Thread *thread,
-                               const Function *function) {
+static FiberTrack *start_fiber(MethodTracer *tracer, const Thread *thread, const Place *place) {
   FiberTrack *fiber = find_fiber(tracer, thread->fiber);
   end_calls_deeper_than(tracer, fiber, 0, "unfinished");
   if (tracer->spans_left == 0) return NULL;
@@ -156,9 +156,10 @@ static FiberTrack *start_fiber(MethodTracer *tracer, const Thread *thread,
   // A thread uses its root fiber again for the next run, so a host's calls share one track.
   uint32_t root_thread_id = thread->fiber->is_root ? thread->id : 0;
   if (root_thread_id == 0 || root_thread_id != fiber->root_thread_id) {
-    fiber->track = new_track(tracer, thread, function);
+    fiber->track = new_track(tracer, thread, place->function);
   }
   fiber->root_thread_id = root_thread_id;
+  fiber->fiber_id = place->fiber_id;
   return fiber;
 }
 
@@ -171,64 +172,70 @@ static void switch_out(MethodTracer *tracer, const Thread *thread, Cursor *curso
   fiber->switched_out_ns = begin_span(tracer, fiber);
 }
 
-static FiberTrack *switch_in(MethodTracer *tracer, const Thread *thread, int32_t depth) {
-  Frame frame = frames_of_fiber(thread->fiber);
-  FiberTrack *fiber;
-  // A fiber that is resumed is past the instruction at which it left, so never at the first.
-  if (frame.function && frame.pc == frame.function->code) {
-    fiber = start_fiber(tracer, thread, frame.function);
-    begin_call(tracer, fiber, frame.function, depth);
+static FiberTrack *switch_in(MethodTracer *tracer, const Thread *thread, const Place *place) {
+  FiberTrack *fiber = find_fiber(tracer, thread->fiber);
+  if (fiber && fiber->fiber_id == place->fiber_id) {
+    end_calls_deeper_than(tracer, fiber, place->base, NULL);
   } else {
-    fiber = find_fiber(tracer, thread->fiber);
-    end_calls_deeper_than(tracer, fiber, depth, NULL);
+    fiber = start_fiber(tracer, thread, place);
+    // One that began past the cap has no track, and comes here again each time that it is resumed.
+    if (place->function && place->offset == 0) begin_call(tracer, fiber, place);
   }
   if (fiber) fiber->runner_id = thread->id;
   return fiber;
 }
 
-// The hooks
+// Events
 
-void method_tracer_on_instruction(MethodTracer *tracer, Thread *thread) {
-  Cursor *cursor = thread->data[THREAD_DATA_METHOD_TRACE];
-  const Fiber *fiber = thread->fiber;
-  int32_t depth = fiber->depth_budget - thread->depth_left;
-  if (!cursor || LIKELY(fiber == cursor->fiber && depth == cursor->depth)) return;
-
-  SCOPED_LOCK(&tracer->lock);
-  if (fiber != cursor->fiber) {
-    switch_out(tracer, thread, cursor);
-    cursor->track = switch_in(tracer, thread, depth);
-  } else if (depth > cursor->depth) {
-    begin_call(tracer, cursor->track, frame_function(fiber->registers), depth);
-  } else {
-    end_calls_deeper_than(tracer, cursor->track, depth, NULL);
-  }
-  cursor->fiber = fiber;
-  cursor->depth = depth;
-}
-
-void method_tracer_on_fiber_failed(MethodTracer *tracer, const Fiber *fiber) {
-  SCOPED_LOCK(&tracer->lock);
-  end_calls_deeper_than(tracer, find_fiber(tracer, fiber), 0, "error");
-}
-
-void method_tracer_on_run_end(MethodTracer *tracer, Thread *thread) {
-  Cursor *cursor = thread->data[THREAD_DATA_METHOD_TRACE];
-  SCOPED_LOCK(&tracer->lock);
-  if (cursor) switch_out(tracer, thread, cursor);
-}
-
-static void on_attach(void *context, Thread *thread) {
+static void on_instruction(void *context, const Event *event) {
   MethodTracer *tracer = context;
-  thread->data[THREAD_DATA_METHOD_TRACE] = calloc(1, sizeof(Cursor));
+  Cursor *cursor = event->thread->data[THREAD_DATA_METHOD_TRACE];
+  Place place = place_of(event->thread);
+  Move move = cursor ? place_move(&cursor->place, &place) : MOVE_WITHIN_FRAME;
+  if (LIKELY(move == MOVE_WITHIN_FRAME)) return;
+
   SCOPED_LOCK(&tracer->lock);
-  if (!thread->data[THREAD_DATA_METHOD_TRACE]) run_out_of_memory(tracer);
+  if (move == MOVE_SWITCH) {
+    switch_out(tracer, event->thread, cursor);
+    cursor->track = switch_in(tracer, event->thread, &place);
+  } else if (move == MOVE_CALL) {
+    begin_call(tracer, cursor->track, &place);
+  } else {
+    end_calls_deeper_than(tracer, cursor->track, place.base, NULL);
+  }
+  cursor->place = place;
 }
 
-static void on_detach(UNUSED void *context, Thread *thread) {
-  free(thread->data[THREAD_DATA_METHOD_TRACE]);
-  thread->data[THREAD_DATA_METHOD_TRACE] = NULL;
+static void on_fiber_failed(void *context, const Event *event) {
+  MethodTracer *tracer = context;
+  SCOPED_LOCK(&tracer->lock);
+  end_calls_deeper_than(tracer, find_fiber(tracer, event->fiber), 0, "error");
 }
+
+static void on_run_end(void *context, const Event *event) {
+  MethodTracer *tracer = context;
+  Cursor *cursor = event->thread->data[THREAD_DATA_METHOD_TRACE];
+  SCOPED_LOCK(&tracer->lock);
+  if (cursor) switch_out(tracer, event->thread, cursor);
+}
+
+static void on_attach(void *context, const Event *event) {
+  MethodTracer *tracer = context;
+  if ((event->thread->data[THREAD_DATA_METHOD_TRACE] = calloc(1, sizeof(Cursor)))) return;
+  SCOPED_LOCK(&tracer->lock);
+  run_out_of_memory(tracer);
+}
+
+static void on_detach(UNUSED void *context, const Event *event) {
+  free(event->thread->data[THREAD_DATA_METHOD_TRACE]);
+  event->thread->data[THREAD_DATA_METHOD_TRACE] = NULL;
+}
+
+static EventHandler *const HANDLERS[EVENT_COUNT] = {
+    [EVENT_INSTRUCTION] = on_instruction, [EVENT_FIBER_FAILED] = on_fiber_failed,
+    [EVENT_RUN_END] = on_run_end,         [EVENT_THREAD_ATTACH] = on_attach,
+    [EVENT_THREAD_DETACH] = on_detach,
+};
 
 // Starting and stopping
 
@@ -236,12 +243,9 @@ MethodTracer *method_tracer_new(Trace *trace, ThreadList *threads, uint64_t max_
   MethodTracer *tracer = malloc(sizeof *tracer);
   if (!tracer) return NULL;
   *tracer = (MethodTracer){
-      .trace = trace,
-      .listener = {.context = tracer, .on_attach = on_attach, .on_detach = on_detach},
-      .spans_left = max_spans,
-  };
+      .trace = trace, .listener = {HANDLERS, .context = tracer}, .spans_left = max_spans};
   mutex_init(&tracer->lock, LOCK_DIAGNOSTIC);
-  thread_list_add_listener(threads, &tracer->listener);
+  events_listen(threads, &tracer->listener, ALL_EVENTS);
   return tracer;
 }
 

@@ -1,9 +1,5 @@
-// The method tracer: a span in the trace for every call, on a track for each fiber.
-//
-// The interpreter has no code for this, so that it costs nothing while it is off. Instead we are
-// shown each thread before every instruction, and compare it with how it was the last time. One
-// instruction does at most one of three things: a call leaves the fiber a frame deeper, a return a
-// frame shallower, and a switch leaves another fiber running.
+// The method tracer: a span in the trace for every call, on a track for each fiber. It learns
+// of calls by watching every instruction (vm/place.h).
 //
 // Spans on one track must nest, which the calls of one thread do not once fibers take turns on it.
 // The calls of one fiber do, whichever threads run it. While a fiber is not running, its calls stay
@@ -23,11 +19,6 @@ typedef struct MethodTracer MethodTracer;
 // Returns NULL if memory ran out. Free it only once the thread list has been deleted.
 MethodTracer *method_tracer_new(Trace *trace, ThreadList *threads, uint64_t max_spans);
 void method_tracer_free(MethodTracer *tracer);
-
-// For the VM's hooks of the same names.
-void method_tracer_on_instruction(MethodTracer *tracer, Thread *thread);
-void method_tracer_on_fiber_failed(MethodTracer *tracer, const Fiber *fiber);
-void method_tracer_on_run_end(MethodTracer *tracer, Thread *thread);
 
 typedef struct {
   uint64_t traced_calls;

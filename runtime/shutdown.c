@@ -4,13 +4,10 @@
 // Each row is a span in the trace. A row whose subsystem never started is skipped, and that is all
 // it takes for a failed start-up to unwind through the same table.
 
-#include "runtime/kernel/shutdown.h"
-
 #include "runtime/control/fault_handler.h"
 #include "runtime/control/listener.h"
 #include "runtime/control/signals.h"
 #include "runtime/daemons/daemons.h"
-#include "runtime/debugger/stepper.h"
 #include "runtime/diagnostics/flight_recorder.h"
 #include "runtime/diagnostics/gc_log.h"
 #include "runtime/diagnostics/heap_dumps.h"
@@ -18,16 +15,28 @@
 #include "runtime/diagnostics/open_spans.h"
 #include "runtime/diagnostics/profiling.h"
 #include "runtime/embed/libraries.h"
-#include "runtime/ffi/ffi.h"
-#include "runtime/io/io.h"
+#include "runtime/ffi/callback.h"
 #include "runtime/io/output.h"
+#include "runtime/kernel/life_cycle.h"
+#include "runtime/kernel/subsystem.h"
 #include "runtime/references/references.h"
 #include "runtime/report/report.h"
 #include "runtime/shutdown_stages.h"
-#include "runtime/threads/monitors.h"
-#include "runtime/threads/script_threads.h"
 
-static void delete_state(Runtime *runtime);
+typedef struct {
+  const char *name;
+  void (*run)(Runtime *runtime);
+  size_t subsystem;                      // The row is skipped if this pointer in Runtime is NULL,
+  bool (*when)(const Runtime *runtime);  // or if this is set and returns false.
+} Stage;
+
+#define OF(member) .subsystem = offsetof(Runtime, member)
+
+// With its roots gone, the next collection frees every object of the VM's.
+static void delete_state(Runtime *runtime) {
+  subsystems_delete(runtime);
+  if (runtime->vm) stage_delete_vm(runtime);
+}
 
 static const Stage STAGES[] = {
     // Threads that are not daemons may still start others. Only a normal end waits, and any other
@@ -46,7 +55,7 @@ static const Stage STAGES[] = {
     // They unwind and exit, and so leak nothing. Only those in native code are left.
     {"Stop script threads", stage_stop_script_threads, OF(vm)},
     // C's own threads attach themselves to run a callback, which must end before the list does.
-    {"Stop callbacks", ffi_stop, OF(ffi)},
+    {"Stop callbacks", callbacks_close, OF(ffi)},
     // Those of fibers that will never run again. The recording must still be there to take them.
     {"End open spans", open_spans_end_all, OF(open_spans)},
     // A reader may keep this waiting, so it comes while a signal or the timeout can still end that.
@@ -57,7 +66,7 @@ static const Stage STAGES[] = {
     {"Stop profiler", profiling_stop, OF(profiling)},
     {"Capture profile for report", report_capture_profile, OF(report), .when = has_started},
     {"Stop method trace", method_trace_stop, OF(method_trace)},
-    {"Stop recording", stage_stop_recording, OF(recording)},
+    {"Stop recording", flight_recorder_stop, OF(flight_recorder)},
     // No stage needs a Thread from here on.
     {"Detach shutdown thread", stage_detach, OF(vm), .when = did_attach_caller},
     // A collection that a host's thread or another runtime began may be sweeping our tables.
@@ -77,43 +86,24 @@ static const Stage STAGES[] = {
     {"Report leaked references", references_report_leaks, OF(references), .when = checks_refs},
     // Finalizers and the libraries' destructors could still crash.
     {"Remove fault handler", fault_handler_remove, OF(vm), .when = fault_handler_is_installed},
+    // Each subsystem, in the opposite order of its start, and then the VM.
     {"Delete state", delete_state, OF(life_cycle)},
 };
-
-// Each may use those below it.
-static const Stage STATE[] = {
-    // Callbacks and libraries stay if a thread was left in native code, which may be theirs.
-    {"Delete FFI", ffi_delete, OF(ffi), .when = is_native_code_idle},
-    // It also puts the terminal back.
-    {"Delete I/O", io_delete, OF(io)},
-    {"Delete stepper", stepper_delete, OF(stepper)},
-    {"Delete method trace", method_trace_delete, OF(method_trace)},
-    {"Delete open spans", open_spans_delete, OF(open_spans)},
-    // A recording takes its samples from the profiler.
-    {"Delete recording", recording_delete, OF(recording)},
-    {"Delete profiler", profiling_delete, OF(profiling)},
-    {"Delete heap dumps", heap_dumps_delete, OF(heap_dumps)},
-    {"Delete daemons", daemons_delete, OF(daemons)},
-    // Finalizers and the rows above let go of references.
-    {"Delete references", references_delete, OF(references)},
-    // It joins the threads that have left the VM, so that none outlives the runtime.
-    {"Delete script threads", script_threads_delete, OF(script_threads)},
-    {"Delete monitors", monitors_delete, OF(monitors)},
-    {"Delete output", output_delete, OF(output)},
-    // With its roots gone, the next collection frees every object. It stays if the process is
-    // ending or a thread was left behind, since either may still look at it.
-    {"Delete VM", stage_delete_vm, OF(vm)},
-};
-
-static void delete_state(Runtime *runtime) { stages_run(runtime, STATE, COUNT_OF(STATE)); }
 
 void shutdown_run_stages(Runtime *runtime) {
   open_spans_end_callers(runtime);
   {
-    SCOPED_SPAN(runtime->trace, "Runtime shutdown", shutdown_reason(runtime));
-    stages_run(runtime, STAGES, COUNT_OF(STAGES));
+    SCOPED_SPAN(runtime->trace, "Runtime shutdown", life_cycle_reason(runtime));
+    for (const Stage *stage = STAGES; stage < STAGES + COUNT_OF(STAGES); stage++) {
+      void **subsystem = (void **)((char *)runtime + stage->subsystem);
+      if (!LOAD_ACQUIRE(*subsystem) || (stage->when && !stage->when(runtime))) continue;
+      SCOPED_SPAN(runtime->trace, stage->name, NULL);
+      stage->run(runtime);
+    }
   }
   // These two show the shutdown, and so come after it.
   if (runtime->report) report_finish(runtime);
   stage_close_trace(runtime);
+  output_finish(runtime);
+  signals_uninstall(runtime);
 }

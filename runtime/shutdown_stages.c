@@ -3,31 +3,12 @@
 #include "base/console.h"
 #include "base/text.h"
 #include "runtime/daemons/daemons.h"
-#include "runtime/diagnostics/flight_recorder.h"
 #include "runtime/io/output.h"
 #include "runtime/kernel/life_cycle.h"
 #include "runtime/threads/monitors.h"
 #include "runtime/threads/script_threads.h"
 #include "vm/describe.h"
 #include "vm/safepoint.h"
-
-void stages_run(Runtime *runtime, const Stage *stages, size_t count) {
-  for (const Stage *stage = stages; stage < stages + count; stage++) {
-    void **subsystem = (void **)((char *)runtime + stage->subsystem);
-    if (!LOAD_ACQUIRE(*subsystem) || (stage->when && !stage->when(runtime))) continue;
-    SCOPED_SPAN(runtime->trace, stage->name, NULL);
-    stage->run(runtime);
-  }
-}
-
-const char *shutdown_reason(const Runtime *runtime) {
-  static const char *const REASONS[] = {
-      [ENDING_NORMAL] = "The script ended",      [ENDING_ERROR] = "The script failed",
-      [ENDING_EXIT] = "The program called exit", [ENDING_SIGNAL] = "A signal arrived",
-      [ENDING_TIMEOUT] = "The time ran out",     [ENDING_FAILED_START] = "Start-up failed",
-  };
-  return REASONS[life_cycle_ending(runtime)];
-}
 
 bool has_started(const Runtime *runtime) { return runtime->has_started; }
 
@@ -39,17 +20,17 @@ bool checks_refs(const Runtime *runtime) { return runtime->options.check_refs; }
 
 // A host that exits without freeing its VM expects none, and has destroyed what they would use.
 bool owes_finalizers(const Runtime *runtime) {
-  return !runtime->is_embedded || !runtime->life_cycle->shutdown.is_process_ending;
+  return !runtime->is_embedded || !life_cycle_shutdown(runtime)->is_process_ending;
 }
 
 bool is_caller_detached(const Runtime *runtime) {
-  return runtime->has_started && !runtime->life_cycle->shutdown.thread;
+  return runtime->has_started && !life_cycle_shutdown(runtime)->thread;
 }
 
-bool did_attach_caller(const Runtime *runtime) { return runtime->life_cycle->shutdown.did_attach; }
+bool did_attach_caller(const Runtime *runtime) { return life_cycle_shutdown(runtime)->did_attach; }
 
 bool is_native_code_idle(const Runtime *runtime) {
-  return !runtime->life_cycle->shutdown.has_thread_in_run && !daemons_left_finalizer(runtime);
+  return !life_cycle_shutdown(runtime)->has_thread_in_native_code;
 }
 
 static void *await_threads(void *runtime) {
@@ -58,7 +39,7 @@ static void *await_threads(void *runtime) {
 }
 
 void stage_wait_for_threads(Runtime *runtime) {
-  Thread *self = runtime->life_cycle->shutdown.thread;
+  Thread *self = life_cycle_shutdown(runtime)->thread;
   if (self && life_cycle_ending(runtime) == ENDING_NORMAL) {
     // The caller's part of the script is over, and the others may be waiting for that.
     SCOPED_STATE(self, THREAD_RUNNABLE);
@@ -76,7 +57,7 @@ void stage_wait_for_threads(Runtime *runtime) {
 
 // If this fails, the stages do without: they accept a caller that has no Thread.
 void stage_attach(Runtime *runtime) {
-  Shutdown *shutdown = &runtime->life_cycle->shutdown;
+  Shutdown *shutdown = life_cycle_shutdown(runtime);
   Error error;
   shutdown->thread = thread_attach(runtime->vm, "Shutdown thread", THREAD_DAEMON, &error);
   shutdown->did_attach = shutdown->thread != NULL;
@@ -96,7 +77,7 @@ static void describe_timeout(const Runtime *runtime, Buffer *out) {
 
 void stage_stop_script_threads(Runtime *runtime) {
   ThreadList *list = runtime->vm->threads;
-  Thread *self = runtime->life_cycle->shutdown.thread;
+  Thread *self = life_cycle_shutdown(runtime)->thread;
   SCOPED_BUFFER(report);
   {
     // All at one instant, or a thread could see another end and carry on as if it had finished.
@@ -108,11 +89,9 @@ void stage_stop_script_threads(Runtime *runtime) {
   if (report.length > 0) console_write_error(report.bytes, report.length);
 }
 
-void stage_stop_recording(Runtime *runtime) { recording_stop(runtime, shutdown_reason(runtime)); }
-
 void stage_detach(Runtime *runtime) {
-  thread_detach(runtime->life_cycle->shutdown.thread);
-  runtime->life_cycle->shutdown.thread = NULL;
+  thread_detach(life_cycle_shutdown(runtime)->thread);
+  life_cycle_shutdown(runtime)->thread = NULL;
 }
 
 void stage_wait_for_gc(UNUSED Runtime *runtime) { gc_wait_for_collection(); }
@@ -120,7 +99,7 @@ void stage_wait_for_gc(UNUSED Runtime *runtime) { gc_wait_for_collection(); }
 // The thread's native code may be working on the payload of any of its arguments.
 static void note_abandoned(Thread *thread, void *context) {
   Shutdown *shutdown = context;
-  shutdown->has_thread_in_run |= thread->run != NULL;
+  shutdown->has_thread_in_native_code |= thread->run != NULL;
   for (Frame frame = frames_of_thread(thread); frame.function; frame_next(&frame)) {
     if (!frame.function->native.run) continue;
     for (size_t i = 0; i <= frame.function->arity; i++) {
@@ -130,9 +109,11 @@ static void note_abandoned(Thread *thread, void *context) {
 }
 
 void stage_delete_thread_list(Runtime *runtime) {
-  Shutdown *shutdown = &runtime->life_cycle->shutdown;
+  Shutdown *shutdown = life_cycle_shutdown(runtime);
   // A caller that is inside a run may have been called by a library, and returns to it from exit.
-  shutdown->has_thread_in_run = shutdown->thread && shutdown->thread->run && !shutdown->will_exit;
+  shutdown->has_thread_in_native_code =
+      (shutdown->thread && shutdown->thread->run && !shutdown->will_exit) ||
+      daemons_left_finalizer(runtime);
   shutdown->thread = NULL;
   Eviction eviction = {.abandons_idle_threads = shutdown->is_process_ending,
                        .on_abandon = note_abandoned,
@@ -151,13 +132,15 @@ void stage_run_finalizers(Runtime *runtime) {
   GcFinalizers *finalizers = &runtime->vm->finalizers;
   gc_finalizers_make_all_due(finalizers);
   for (Foreign *dead; (dead = gc_finalizers_take(finalizers));) {
-    if (!is_in_use(&runtime->life_cycle->shutdown, dead)) {
+    if (!is_in_use(life_cycle_shutdown(runtime), dead)) {
       dead->header.class->finalize(dead->payload);
     }
   }
 }
 
+// It stays if the process is ending or a thread was left behind, since either may still look at it.
 void stage_delete_vm(Runtime *runtime) {
+  SCOPED_SPAN(runtime->trace, "Delete VM", NULL);
   Vm *vm = life_cycle_take_vm(runtime);
   if (!vm) return;
   thread_list_delete(vm->threads);

@@ -14,10 +14,9 @@ void *allocate_slowly(Thread *thread, const Class *owner, GcKind kind, size_t si
     raise_out_of_memory(thread);
     return NULL;
   }
-  const VmHooks *hooks = &thread->vm->options.hooks;
-  if (allocation.sample_weight_bytes > 0 && hooks->on_allocation_sample) {
-    hooks->on_allocation_sample(thread, owner, gc_rounded_size(size),
-                                allocation.sample_weight_bytes);
+  if (allocation.sample_weight_bytes > 0) {
+    SEND_EVENT(thread->list, EVENT_ALLOCATION, .thread = thread,
+               .allocation = {owner, gc_rounded_size(size), allocation.sample_weight_bytes});
   }
   // Both must wait until this instruction is over.
   if (allocation.did_stress_collection) thread_request(thread, REQUEST_VERIFY);

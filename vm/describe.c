@@ -75,19 +75,40 @@ const char *describe_error(Value error) {
   return has_kind(error, KIND_STRING) ? as_string(error)->bytes : "[error object]";
 }
 
-static bool is_shown(const Function *function) {
+void describe_frame(const Frame *frame, FrameStyle style, Buffer *out) {
+  const Function *function = frame->function;
+  if (style == FRAME_AS_WREN) {
+    buffer_append_byte(out, '[');
+    text_append_printable(out, function->module->name->bytes, function->module->name->length);
+    buffer_printf(out, " line %u] in %s", frame_line(frame), function->name->bytes);
+    return;
+  }
+  SCOPED_BUFFER(text);
+  function_append_full_name(function, &text);
+  if (function->line_count > 0) {
+    buffer_printf(&text, style == FRAME_AS_JAVA ? "(%s.wren:%u)" : " at %s:%u",
+                  function->module->short_name->bytes, frame_line(frame));
+  } else if (style == FRAME_AS_JAVA) {
+    buffer_append_text(&text, "(Native Method)");
+  }
+  text_append_printable(out, text.bytes, text.length);
+  out->failed |= text.failed;
+}
+
+bool describe_is_users(const Function *function) {
   return function->line_count > 0 && !function->module->builtin;
 }
 
 void describe_visit_trace(Frame first, TraceLineVisitor *visit, void *context) {
   size_t count = 0;
-  for (Frame frame = first; frame.function; frame_next(&frame)) count += is_shown(frame.function);
+  for (Frame frame = first; frame.function; frame_next(&frame))
+    count += describe_is_users(frame.function);
   size_t most = INNER_FRAMES_SHOWN + OUTER_FRAMES_SHOWN;
   size_t omitted = count > most + 1 ? count - most : 0;
 
   size_t index = 0;
   for (Frame frame = first; frame.function; frame_next(&frame)) {
-    if (!is_shown(frame.function)) continue;
+    if (!describe_is_users(frame.function)) continue;
     if (index < INNER_FRAMES_SHOWN || index >= INNER_FRAMES_SHOWN + omitted) {
       visit(context, &frame, 0);
     } else if (index == INNER_FRAMES_SHOWN) {
@@ -102,10 +123,8 @@ static void append_trace_line(void *out, const Frame *frame, size_t omitted) {
     buffer_printf(out, "... %s more frames ...\n", text_count(omitted).text);
     return;
   }
-  const String *module = frame->function->module->name;
-  buffer_append_byte(out, '[');
-  text_append_printable(out, module->bytes, module->length);
-  buffer_printf(out, " line %u] in %s\n", frame_line(frame), frame->function->name->bytes);
+  describe_frame(frame, FRAME_AS_WREN, out);
+  buffer_append_byte(out, '\n');
 }
 
 void describe_trace(Frame first, Buffer *out) {

@@ -25,6 +25,7 @@ static void push_first_frame(Fiber *fiber, Function *function) {
   frame_set_header(fiber->registers, function, (const uint8_t *)&FIRST_CALLER.end);
   fiber->pc = function->code;
   fiber->depth = FIBER_DEPTH + 1;
+  fiber->id = 0;
   fiber->state = FIBER_NEW;
   fiber->is_between_instructions = true;
 }
@@ -45,6 +46,12 @@ Fiber *fiber_new(Thread *thread, Function *function) {
   fiber->stack_size = size;
   push_first_frame(fiber, function);
   return fiber;
+}
+
+uint64_t fiber_id(Fiber *fiber) {
+  static uint64_t last_id;
+  if (!fiber->id) fiber->id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED);
+  return fiber->id;
 }
 
 bool fiber_reserve(Thread *thread, size_t count) {
@@ -295,14 +302,13 @@ static void drop_registers(Fiber *fiber) {
 }
 
 void fiber_unwind(Thread *thread, Value error, bool can_catch) {
-  const VmHooks *hooks = &thread->vm->options.hooks;
   for (bool is_caught = false; thread->fiber && !is_caught;) {
     Fiber *fiber = thread->fiber;
     is_caught = can_catch && fiber->is_tried;
     STORE_RELAXED(fiber->error, error);
     STORE_RELEASE(fiber->state, FIBER_FAILED);
     if (fiber->has_imported) modules_end_loading_in(thread, fiber);
-    if (hooks->on_fiber_failed) hooks->on_fiber_failed(thread, fiber);
+    SEND_EVENT(thread->list, EVENT_FIBER_FAILED, .thread = thread, .fiber = fiber);
     if (can_catch) drop_registers(fiber);
     return_to_caller(thread, error);
   }

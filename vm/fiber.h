@@ -16,6 +16,10 @@
 // fills in the frame's receiver and arguments.
 Fiber *fiber_new(Thread *thread, Function *function);
 
+// Tells fibers apart where an address cannot: one may take the place of another that was collected,
+// and a root fiber is used again for the next run. The fiber must be the caller's, or be stopped.
+uint64_t fiber_id(Fiber *fiber);
+
 // Starts a run on a new or reused root fiber, whose first frame gets `count` arguments.
 MUST_CHECK bool fiber_enter_root(Thread *thread, Function *function, const Value *args,
                                  size_t count);

@@ -702,7 +702,7 @@ switched:
 leave:
   SAVE_AT(pc);
   thread->fiber->is_between_instructions = true;
-  if (!thread->vm->options.hooks.on_instruction) {
+  if (!events_are_wanted(&thread->list->listeners, EVENT_INSTRUCTION)) {
     for (int i = 0; i < OPCODE_COUNT; i++) STORE_RELAXED(thread->dispatch[i], HANDLERS[i]);
   }
   return LEFT_FOR_REQUEST;

@@ -45,6 +45,8 @@ typedef struct {
   const char *name;
   const char *source;
   const NativeClass *classes;  // Ended by one with no name.
+  bool is_standard;            // libwren has it too, so a host need not ask for it.
+  const char *imports;         // The built-in module that it needs, or NULL.
 } BuiltinModule;
 
 // A host's foreign method or allocator: `run` finds `data` in its frame's function.

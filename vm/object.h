@@ -138,6 +138,7 @@ typedef struct Fiber {
   struct Fiber *caller;
   Thread *owner;  // The thread that is running it or its callee, if any.
   Value error;
+  uint64_t id;  // 0 until fiber_id is first asked.
   uint32_t stack_size;
   uint32_t native_slots;  // How many registers are in use, if the innermost frame is native.
   int32_t depth;          // What its own frames count against the depth limit, while not running.

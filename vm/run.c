@@ -18,6 +18,10 @@ static bool take_request(Thread *thread, ThreadRequest request) {
   return true;
 }
 
+static bool is_watched(const Thread *thread) {
+  return events_are_wanted(&thread->list->listeners, EVENT_INSTRUCTION);
+}
+
 // Collections happen here, and not inside the interpreter, whose C frame holds stale pointers.
 // Returns false after raising an error.
 static bool answer_requests(Thread *thread) {
@@ -33,8 +37,8 @@ static bool answer_requests(Thread *thread) {
     hooks->run_finalizers(thread, wants_collection);
   }
   safepoint_answer_sample(thread);  // After the collection, which is charged to this place.
-  if (hooks->on_instruction) {
-    hooks->on_instruction(thread);
+  if (is_watched(thread)) {
+    SEND_EVENT(thread->list, EVENT_INSTRUCTION, .thread = thread);
     if (LOAD_RELAXED(thread->dispatch[0]) != thread->leave_handler) thread_request(thread, 0);
   }
   return !thread_raise_if_interrupted(thread);
@@ -46,24 +50,26 @@ static Value take_error(Thread *thread) {
   return error;
 }
 
+void run_report_error(Thread *thread, Value error) {
+  SEND_EVENT(thread->list, EVENT_UNCAUGHT_ERROR, .thread = thread);
+  thread->vm->options.hooks.report_runtime_error(thread, error);
+}
+
 RunResult run_fail(Thread *thread, RunErrors errors) {
   Value error = take_error(thread);
   if ((LOAD_ACQUIRE(thread->requests) & REQUEST_STOP) && !LOAD_RELAXED(thread->stop_message)) {
     return (RunResult){RUN_STOPPED, VALUE_NULL};
   }
-  if (errors == RUN_REPORT_ERRORS) thread->vm->options.hooks.report_runtime_error(thread, error);
+  if (errors == RUN_REPORT_ERRORS) run_report_error(thread, error);
   return (RunResult){RUN_FAILED, error};
 }
 
 // Returns true if a fiber caught the error, and otherwise says how the run ends.
 static bool deliver_error(Thread *thread, RunErrors errors, RunResult *result) {
-  const Vm *vm = thread->vm;
   Fiber *fiber = thread->fiber;
   STORE_RELAXED(fiber->state, FIBER_FAILED);
-  bool is_out_of_memory = thread->error == value_from_object(vm->out_of_memory);
-  if (is_out_of_memory && vm->options.hooks.on_out_of_memory) {
-    vm->options.hooks.on_out_of_memory(thread);
-  }
+  bool is_out_of_memory = thread->error == value_from_object(thread->vm->out_of_memory);
+  if (is_out_of_memory) SEND_EVENT(thread->list, EVENT_OUT_OF_MEMORY, .thread = thread);
   if (!(LOAD_RELAXED(thread->requests) & REQUEST_STOP) && fiber_will_catch(thread)) {
     fiber_unwind(thread, take_error(thread), true);
     // Slots that the next C frames never write would keep what the script is about to drop.
@@ -79,9 +85,8 @@ static bool deliver_error(Thread *thread, RunErrors errors, RunResult *result) {
 
 static RunResult run_fibers(Thread *thread, RunErrors errors) {
   RunResult result = {RUN_FINISHED, VALUE_NULL};
-  bool is_watched = thread->vm->options.hooks.on_instruction;
   InterpreterExit exit = LEFT_FOR_REQUEST;
-  if (LIKELY(!LOAD_RELAXED(thread->requests) && !is_watched)) {
+  if (LIKELY(!LOAD_RELAXED(thread->requests) && !is_watched(thread))) {
     exit = interpret(thread, &result.value);
   }
 
@@ -110,7 +115,7 @@ RunResult run_function(Thread *thread, Function *function, const Value *args, Ru
   thread->failed_fiber = NULL;
   thread->run = &run;
   RunResult result = run_fibers(thread, errors);
-  if (UNLIKELY(thread->vm->options.hooks.on_run_end)) thread->vm->options.hooks.on_run_end(thread);
+  SEND_EVENT(thread->list, EVENT_RUN_END, .thread = thread);
   thread->run = run.outer;
   fiber_leave_run(thread, run.outer_fiber);
   // Answering a stop has restored the dispatch table, so the outer run must be told again.

@@ -39,4 +39,7 @@ RunResult run_source(Thread *thread, const char *module_name, const char *path, 
 // Delivers an error that C code has raised outside any run, as a failed run would.
 RunResult run_fail(Thread *thread, RunErrors errors);
 
+// Has the front end report an error that nothing has caught.
+void run_report_error(Thread *thread, Value error);
+
 #endif

@@ -34,7 +34,7 @@ void safepoint_fence(const ThreadList *list) {
 void safepoint_answer_sample(Thread *thread) {
   uint32_t requests = LOAD_ACQUIRE(thread->requests);
   if (!(requests & REQUEST_SAMPLE) || (requests & REQUEST_ABANDON)) return;
-  thread->list->sample(thread, thread->list->sample_context);
+  SEND_EVENT(thread->list, EVENT_SAMPLE, .thread = thread);
   withdraw(thread, REQUEST_SAMPLE);
 }
 

@@ -27,7 +27,7 @@ static inline void safepoint_leave_scope(ThreadList **list) { safepoint_resume_a
   SCOPED(ThreadList *, safepoint_leave_scope) = safepoint_suspend_all(list, self)
 
 // A sample is a checkpoint that nobody waits for, so that it costs a running thread no system call.
-// REQUEST_SAMPLE stands until this has run the list's `sample`. A thread calls it between
+// REQUEST_SAMPLE stands until this has sent EVENT_SAMPLE. A thread calls it between
 // instructions with no lock, and at a change of state under the list's lock.
 //
 // Whoever holds that lock may call it on behalf of a thread that is not runnable, having made the

@@ -16,26 +16,6 @@ ThreadList *thread_list_new(void) {
   return list;
 }
 
-void thread_list_add_listener(ThreadList *list, ThreadListener *listener) {
-  SCOPED_LOCK(&list->lock);
-  listener->next = list->listeners;
-  list->listeners = listener;
-  FOR_EACH_THREAD (thread, list) {
-    if (listener->on_attach) listener->on_attach(listener->context, thread);
-  }
-}
-
-void thread_list_remove_listener(ThreadList *list, ThreadListener *listener) {
-  SCOPED_LOCK(&list->lock);
-  ThreadListener **link = &list->listeners;
-  while (*link && *link != listener) link = &(*link)->next;
-  if (!*link) return;
-  *link = listener->next;
-  FOR_EACH_THREAD (thread, list) {
-    if (listener->on_detach) listener->on_detach(listener->context, thread);
-  }
-}
-
 void thread_list_sample_allocations(ThreadList *list, size_t interval_bytes) {
   SCOPED_LOCK(&list->lock);
   list->allocation_sample_interval_bytes = interval_bytes;
@@ -71,9 +51,7 @@ static void add(ThreadList *list, Thread *thread) {
   Thread **link = &list->first;
   while (*link) link = &(*link)->next;
   *link = thread;
-  for (ThreadListener *listener = list->listeners; listener; listener = listener->next) {
-    if (listener->on_attach) listener->on_attach(listener->context, thread);
-  }
+  SEND_EVENT(list, EVENT_THREAD_ATTACH, .thread = thread);
 }
 
 Thread *thread_attach(Vm *vm, const char *name, AttachFlags flags, Error *error) {
@@ -102,9 +80,7 @@ Thread *thread_attach(Vm *vm, const char *name, AttachFlags flags, Error *error)
 }
 
 static void remove_thread(ThreadList *list, Thread *thread) {
-  for (ThreadListener *listener = list->listeners; listener; listener = listener->next) {
-    if (listener->on_detach) listener->on_detach(listener->context, thread);
-  }
+  SEND_EVENT(list, EVENT_THREAD_DETACH, .thread = thread);
   Thread **link = &list->first;
   while (*link != thread) link = &(*link)->next;
   *link = thread->next;
@@ -206,7 +182,7 @@ size_t thread_list_evict(ThreadList *list, Eviction eviction) {
     list->has_abandoned_threads |= is_kept;
     if (!is_kept) thread_free(thread);
   }
-  list->listeners = NULL;
+  events_drop_listeners(&list->listeners);
   return abandoned;
 }
 

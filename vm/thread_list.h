@@ -4,18 +4,9 @@
 #define NESTBOX_VM_THREAD_LIST_H
 
 #include "base/error.h"
-#include "vm/thread.h"
+#include "vm/events.h"
 
 typedef void CheckpointFn(Thread *thread, void *context);
-
-// Any of the functions may be NULL.
-typedef struct ThreadListener {
-  void *context;
-  // Both run under the list's lock, and on the thread itself unless shutdown removes it.
-  void (*on_attach)(void *context, Thread *thread);
-  void (*on_detach)(void *context, Thread *thread);
-  struct ThreadListener *next;
-} ThreadListener;
 
 struct ThreadList {
   Mutex lock;         // Guards the rest.
@@ -27,7 +18,7 @@ struct ThreadList {
   bool has_membarrier;
   bool has_abandoned_threads;
   size_t allocation_sample_interval_bytes;
-  ThreadListener *listeners;
+  Listeners listeners;
 
   // One checkpoint or suspension is under way at a time.
   bool is_operation_under_way;
@@ -35,10 +26,6 @@ struct ThreadList {
   CheckpointFn *checkpoint;
   void *checkpoint_context;
   size_t unanswered;
-
-  // What REQUEST_SAMPLE runs. Set before the first such request, and never changed.
-  CheckpointFn *sample;
-  void *sample_context;
 };
 
 // The caller holds the list's lock, or has suspended all threads.
@@ -46,11 +33,6 @@ struct ThreadList {
   for (Thread *thread = (list)->first; thread; thread = thread->next)
 
 ThreadList *thread_list_new(void);
-
-// A listener that is added hears of the threads already there, and one that is removed hears of
-// each as if it had detached, so that it can free what it kept for them.
-void thread_list_add_listener(ThreadList *list, ThreadListener *listener);
-void thread_list_remove_listener(ThreadList *list, ThreadListener *listener);
 
 // Sets how often every thread, now and later, samples its allocations. 0 turns that off.
 void thread_list_sample_allocations(ThreadList *list, size_t interval_bytes);
@@ -99,8 +81,7 @@ typedef struct {
 
 // Empties a closed list. A thread outside any run is freed. One that is still in native code is
 // abandoned: it keeps its Thread, and is parked for good if it ever comes back. Returns how many
-// were. The caller's own thread, if it has one, goes too, and is not counted. The listeners are
-// dropped, so their owners may be freed in any order.
+// were. The caller's own thread, if it has one, goes too, and is not counted. So do the listeners.
 size_t thread_list_evict(ThreadList *list, Eviction eviction);
 
 // Evicts the threads, if that is still to do, and frees the list unless an abandoned one needs it.

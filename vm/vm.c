@@ -22,11 +22,7 @@ Vm *vm_new(const VmOptions *options, Error *error) {
 bool vm_bootstrap(Thread *thread, Error *error) {
   SCOPED_STATE(thread, THREAD_RUNNABLE);
   Vm *vm = thread->vm;
-  // Tools that watch instructions have no use for those that define the core classes.
-  void (*on_instruction)(Thread *) = vm->options.hooks.on_instruction;
-  vm->options.hooks.on_instruction = NULL;
   bool succeeded = core_bootstrap(thread);
-  vm->options.hooks.on_instruction = on_instruction;
   vm->is_stressed = thread->allocator.is_stressed = vm->options.is_gc_stressed;
   return succeeded || error_set(error, "the heap is too small for the core library");
 }

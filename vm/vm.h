@@ -1,7 +1,7 @@
 // A Vm is the language's state: core classes, symbols, modules and threads.
 //
 // It knows nothing of files, terminals, hosts or diagnostics. The runtime above it supplies those
-// through VmHooks.
+// through VmHooks, for what the VM needs done, and listens to its events (events.h).
 
 #ifndef NESTBOX_VM_VM_H
 #define NESTBOX_VM_VM_H
@@ -35,18 +35,6 @@ typedef struct {
   // Runs the finalizers that are due. `after_request` tells that the script asked for the
   // collection, and must not go on until they have all run.
   void (*run_finalizers)(Thread *thread, bool after_request);
-  // An error has ended the fiber. Must not change state.
-  void (*on_fiber_failed)(Thread *thread, Fiber *fiber);
-  // "Out of memory." is about to be delivered; the stack is still whole.
-  void (*on_out_of_memory)(Thread *thread);
-  // In the middle of an allocation, so it may walk the frames but must not allocate or change
-  // state. `weight_bytes` is how many bytes the sample stands for.
-  void (*on_allocation_sample)(Thread *thread, const Class *class, size_t size,
-                               size_t weight_bytes);
-  // Runs before every instruction of every thread, which makes the interpreter many times slower.
-  void (*on_instruction)(Thread *thread);
-  // The run is over, so its last instruction is followed by no other. Must not change state.
-  void (*on_run_end)(Thread *thread);
   // Names the roots that the runtime holds. All threads are suspended.
   void (*visit_roots)(Vm *vm, RootVisitor *visit, void *context);
 } VmHooks;

@@ -10,21 +10,21 @@
 #include "vm/vm.h"
 
 #define SAMPLE_PERIOD_NS (10 * NS_PER_MS)
+// Shorter waits come in such numbers that recording them would lengthen the others.
+#define SHORTEST_RECORDED_WAIT_NS NS_PER_MS
 enum { ALLOCATION_PERIOD_BYTES = 1 << 20 };
 
 struct Feed {
   Recorder *recorder;
   Vm *vm;
   Sampler *sampler;
-  ChunkFullFn *on_full;
-  void *context;
+  Daemon *keeper;
 
   bool is_open;
   OsUsage usage;
   SampleSink time_sink, allocation_sink;
   int64_t uncounted_ns;  // For the time sink.
-  GcListener gc_listener;
-  ThreadListener thread_listener;
+  Listener listener;
 
   // The collector's listener may not take the thread list's lock, so we keep a list of our own.
   Mutex lock;  // Guards these two.
@@ -33,7 +33,7 @@ struct Feed {
 };
 
 static void unlock_chunk(Feed *feed) {
-  if (recorder_unlock(feed->recorder)) feed->on_full(feed->context);
+  if (recorder_unlock(feed->recorder)) daemon_wake(feed->keeper, NULL);
 }
 
 static JfrThread describe_thread(const Thread *thread) {
@@ -98,8 +98,9 @@ static void add_phases(JfrChunk *chunk, const JfrCollection *collection, const G
   }
 }
 
-static void on_collection(void *context, const GcRecord *record) {
+static void on_collection(void *context, const Event *event) {
   Feed *feed = context;
+  const GcRecord *record = event->collection;
   size_t limit = gc_heap_limit();
   SCOPED_LOCK(&feed->lock);
   JfrChunk *chunk = recorder_lock(feed->recorder);
@@ -123,8 +124,9 @@ static void on_collection(void *context, const GcRecord *record) {
 
 // Threads. One that cannot be listed is merely nameless in others' events.
 
-static void on_attach(void *context, Thread *thread) {
+static void on_attach(void *context, const Event *event) {
   Feed *feed = context;
+  const Thread *thread = event->thread;
   JfrThread described = describe_thread(thread);
   SCOPED_LOCK(&feed->lock);
   (void)ARRAY_PUSH(&feed->threads, described);
@@ -134,8 +136,9 @@ static void on_attach(void *context, Thread *thread) {
   unlock_chunk(feed);
 }
 
-static void on_detach(void *context, Thread *thread) {
+static void on_detach(void *context, const Event *event) {
   Feed *feed = context;
+  const Thread *thread = event->thread;
   JfrThread described = describe_thread(thread);
   SCOPED_LOCK(&feed->lock);
   JfrThread *listed = thread_by_id(feed, thread->id);
@@ -151,21 +154,70 @@ static void set_reports_threads(Feed *feed, bool reports_threads) {
   feed->reports_threads = reports_threads;
 }
 
+// What the runtime tells of.
+
+static void on_contention(void *context, const Event *event) {
+  Feed *feed = context;
+  JfrInterval wait = {event->start_ns, clock_now_ns()};
+  if (wait.end_ns - wait.start_ns < SHORTEST_RECORDED_WAIT_NS) return;
+  JfrThread waiter = describe_thread(event->thread);
+  SCOPED_LOCK(&feed->lock);
+  JfrChunk *chunk = recorder_lock(feed->recorder);
+  if (!chunk) return;
+  jfr_monitor_enter(chunk, wait, &waiter, stack_walk(&chunk->stacks, event->thread, (Activity){0}),
+                    thread_by_id(feed, event->contention.previous_owner_id),
+                    (uintptr_t)event->contention.monitor);
+  unlock_chunk(feed);
+}
+
+static void on_span(void *context, const Event *event) {
+  Feed *feed = context;
+  const Thread *thread = event->thread;
+  JfrInterval time = {event->start_ns, clock_now_ns()};
+  SCOPED_LOCK(&feed->lock);
+  JfrChunk *chunk = recorder_lock(feed->recorder);
+  if (!chunk) return;
+  jfr_span(chunk, time, thread_by_id(feed, thread ? thread->id : event->span.thread_id),
+           thread ? stack_walk(&chunk->stacks, thread, (Activity){0}) : STACK_NONE,
+           event->span.name);
+  unlock_chunk(feed);
+}
+
+static void on_heap_dump(void *context, const Event *event) {
+  Feed *feed = context;
+  SCOPED_LOCK(&feed->lock);
+  JfrChunk *chunk = recorder_lock(feed->recorder);
+  if (!chunk) return;
+  JfrHeapDump dump = {.time = {event->start_ns, clock_now_ns()},
+                      .thread = thread_by_kernel_id(feed, gettid()),
+                      .destination = event->heap_dump.destination,
+                      .bytes = event->heap_dump.size};
+  jfr_heap_dump(chunk, &dump);
+  unlock_chunk(feed);
+}
+
+static EventHandler *const HANDLERS[EVENT_COUNT] = {
+    [EVENT_THREAD_ATTACH] = on_attach,
+    [EVENT_THREAD_DETACH] = on_detach,
+    [EVENT_COLLECTION] = on_collection,
+    [EVENT_MONITOR_CONTENDED] = on_contention,
+    [EVENT_SPAN] = on_span,
+    [EVENT_HEAP_DUMP] = on_heap_dump,
+};
+
 // Opening and closing.
 
-Feed *feed_new(Recorder *recorder, Vm *vm, Sampler *sampler, ChunkFullFn *on_full, void *context) {
+Feed *feed_new(Recorder *recorder, Vm *vm, Sampler *sampler, Daemon *keeper) {
   Feed *feed = malloc(sizeof *feed);
   if (!feed) return NULL;
   *feed = (Feed){
       .recorder = recorder,
       .vm = vm,
       .sampler = sampler,
-      .on_full = on_full,
-      .context = context,
+      .keeper = keeper,
       .time_sink = {PROFILE_CPU, SAMPLE_PERIOD_NS, take_time, feed},
       .allocation_sink = {PROFILE_ALLOCATION, ALLOCATION_PERIOD_BYTES, take_allocation, feed},
-      .gc_listener = {.context = feed, .on_collection = on_collection},
-      .thread_listener = {.context = feed, .on_attach = on_attach, .on_detach = on_detach},
+      .listener = {HANDLERS, .context = feed},
   };
   mutex_init(&feed->lock, LOCK_DAEMON);
   return feed;
@@ -186,9 +238,8 @@ bool feed_open(Feed *feed, Error *error) {
     sampler_remove_sink(feed->sampler, &feed->time_sink);
     return false;
   }
-  thread_list_add_listener(feed->vm->threads, &feed->thread_listener);
+  events_listen(feed->vm->threads, &feed->listener, ALL_EVENTS);
   set_reports_threads(feed, true);
-  gc_add_listener(&feed->gc_listener);
   feed->usage = os_usage_read();
   return feed->is_open = true;
 }
@@ -197,13 +248,12 @@ void feed_close(Feed *feed) {
   if (!feed->is_open) return;
   sampler_remove_sink(feed->sampler, &feed->time_sink);
   sampler_remove_sink(feed->sampler, &feed->allocation_sink);
-  gc_remove_listener(&feed->gc_listener);
   set_reports_threads(feed, false);
-  thread_list_remove_listener(feed->vm->threads, &feed->thread_listener);
+  events_listen(feed->vm->threads, &feed->listener, NO_EVENTS);
   feed->is_open = false;
 }
 
-// The events that others see.
+// The events that the owner adds.
 
 void feed_cpu_load(Feed *feed) {
   if (!feed->is_open) return;
@@ -213,48 +263,6 @@ void feed_cpu_load(Feed *feed) {
   JfrChunk *chunk = recorder_lock(feed->recorder);
   if (!chunk) return;
   jfr_cpu_load(chunk, usage.time_ns, load.user, load.system, load.machine);
-  unlock_chunk(feed);
-}
-
-void feed_monitor_enter(Feed *feed, const Thread *thread, const Object *monitor,
-                        uint32_t previous_owner_id, int64_t start_ns) {
-  JfrInterval wait = {start_ns, clock_now_ns()};
-  JfrThread waiter = describe_thread(thread);
-  SCOPED_LOCK(&feed->lock);
-  JfrChunk *chunk = recorder_lock(feed->recorder);
-  if (!chunk) return;
-  jfr_monitor_enter(chunk, wait, &waiter, stack_walk(&chunk->stacks, thread, (Activity){0}),
-                    thread_by_id(feed, previous_owner_id), (uintptr_t)monitor);
-  unlock_chunk(feed);
-}
-
-void feed_span(Feed *feed, const Thread *thread, const char *name, int64_t start_ns) {
-  JfrInterval time = {start_ns, clock_now_ns()};
-  JfrThread owner = describe_thread(thread);
-  JfrChunk *chunk = recorder_lock(feed->recorder);
-  if (!chunk) return;
-  jfr_span(chunk, time, &owner, stack_walk(&chunk->stacks, thread, (Activity){0}), name);
-  unlock_chunk(feed);
-}
-
-void feed_unfinished_span(Feed *feed, uint32_t thread_id, const char *name, int64_t start_ns) {
-  JfrInterval time = {start_ns, clock_now_ns()};
-  SCOPED_LOCK(&feed->lock);
-  JfrChunk *chunk = recorder_lock(feed->recorder);
-  if (!chunk) return;
-  jfr_span(chunk, time, thread_by_id(feed, thread_id), STACK_NONE, name);
-  unlock_chunk(feed);
-}
-
-void feed_heap_dump(Feed *feed, const char *destination, uint64_t size, int64_t start_ns) {
-  SCOPED_LOCK(&feed->lock);
-  JfrChunk *chunk = recorder_lock(feed->recorder);
-  if (!chunk) return;
-  JfrHeapDump dump = {.time = {start_ns, clock_now_ns()},
-                      .thread = thread_by_kernel_id(feed, gettid()),
-                      .destination = destination,
-                      .bytes = size};
-  jfr_heap_dump(chunk, &dump);
   unlock_chunk(feed);
 }
 

@@ -26,11 +26,11 @@ typedef enum {
   PLACE_PREVIOUS,  // In the instruction before that.
   PLACE_CALLER,    // In the call that has just made that frame.
   PLACE_UNKNOWN,   // The thread could not be stopped, so its frames must not be read.
-} Place;
+} ActivityPlace;
 
 // All zeros adds nothing to the frames.
 typedef struct {
-  Place place;
+  ActivityPlace place;
   BuiltInName built_in;
   bool is_collecting;
 } Activity;

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/daemon.h"
 #include "gc/events.h"
 #include "profiler/os_load.h"
-#include "profiler/timer_thread.h"
 #include "vm/frames.h"
 #include "vm/safepoint.h"
 #include "vm/vm.h"
@@ -49,8 +49,8 @@ typedef struct {
 
 struct Sampler {
   Vm *vm;
-  ThreadListener listener;
-  TimerThread *timer;  // Under the list's lock.
+  Listener listener;
+  Daemon *daemon;  // While there is a sink for time. Under the list's lock.
 
   // Guards the rest. A slot gains or loses its sink only under the list's lock as well.
   Mutex lock;
@@ -104,8 +104,9 @@ static void pay_account(Sampler *sampler, Slot *slot, const Thread *thread, bool
   }
 }
 
-static void answer(Thread *thread, void *context) {
+static void answer(void *context, const Event *event) {
   Sampler *sampler = context;
+  const Thread *thread = event->thread;
   SCOPED_LOCK(&sampler->lock);
   SampledThread *sampled = sampled_of(thread);
   if (!sampled) return;
@@ -276,47 +277,22 @@ static void close_account(Sampler *sampler, Slot *slot, const Thread *thread) {
   slot->unclaimed = 0;
 }
 
-static void on_attach(void *context, Thread *thread) {
+static void on_attach(void *context, const Event *event) {
   Sampler *sampler = context;
+  Thread *thread = event->thread;
   SCOPED_LOCK(&sampler->lock);
   thread->data[THREAD_DATA_PROFILER] = calloc(1, sizeof(SampledThread));
   for (size_t i = 0; i < MAX_SINKS; i++) open_account(sampler, &sampler->slots[i], thread);
 }
 
-static void on_detach(void *context, Thread *thread) {
+static void on_detach(void *context, const Event *event) {
   Sampler *sampler = context;
+  Thread *thread = event->thread;
   SCOPED_LOCK(&sampler->lock);
   for (size_t i = 0; i < MAX_SINKS; i++) close_account(sampler, &sampler->slots[i], thread);
   free(sampled_of(thread));
   thread->data[THREAD_DATA_PROFILER] = NULL;
   condition_broadcast(&sampler->answered);
-}
-
-Sampler *sampler_new(Vm *vm, const BuiltinModule *const *modules, Error *error) {
-  Sampler *sampler = malloc(sizeof *sampler);
-  if (!sampler) {
-    error_out_of_memory(error);
-    return NULL;
-  }
-  *sampler =
-      (Sampler){.vm = vm,
-                .listener = {.context = sampler, .on_attach = on_attach, .on_detach = on_detach},
-                .finder = {.modules = modules}};
-  mutex_init(&sampler->lock, LOCK_DAEMON);
-  condition_init(&sampler->answered);
-  vm->threads->sample = answer;
-  vm->threads->sample_context = sampler;
-  thread_list_add_listener(vm->threads, &sampler->listener);
-  return sampler;
-}
-
-void sampler_free(Sampler *sampler) {
-  if (!sampler) return;
-  CHECK(!sampler->timer, "a sampler was freed while it had a sink");
-  activity_finder_free(&sampler->finder);
-  condition_destroy(&sampler->answered);
-  mutex_destroy(&sampler->lock);
-  free(sampler);
 }
 
 // Allocations.
@@ -338,20 +314,22 @@ static void update_allocation_interval(Sampler *sampler) {
   thread_list_sample_allocations(sampler->vm->threads, interval);
 }
 
-void sampler_on_allocation(Sampler *sampler, Thread *thread, const Class *class, size_t size,
-                           size_t weight_bytes) {
+static void on_allocation(void *context, const Event *event) {
+  Sampler *sampler = context;
+  Thread *thread = event->thread;
+  const Class *class = event->allocation.class;
   SCOPED_LOCK(&sampler->lock);
   Sample sample = {
       .thread = thread,
       .activity.built_in = activity_name_primitive(&sampler->finder, thread->vm, thread->primitive),
       .class_name = class && class->name ? class->name->bytes : "[unknown]",
-      .size = size,
+      .size = event->allocation.size,
   };
   int64_t interval = (int64_t)allocation_interval(sampler);
   for (Slot *slot = sampler->slots; slot < sampler->slots + MAX_SINKS; slot++) {
     if (!slot->sink || is_for_time(slot)) continue;
     // A sink that wants fewer samples gets the one that fills its period, with the weight of all.
-    slot->unclaimed += (int64_t)weight_bytes;
+    slot->unclaimed += (int64_t)event->allocation.weight_bytes;
     if (slot->sink->period > interval && slot->unclaimed < slot->sink->period) continue;
     sample.weight = slot->unclaimed;
     slot->unclaimed = 0;
@@ -368,14 +346,30 @@ static Slot *find_slot(Sampler *sampler, const SampleSink *sink) {
   return slot;
 }
 
+static void free_daemon(Daemon *daemon) {
+  if (daemon) daemon_destroy(daemon);
+  free(daemon);
+}
+
+// A daemon that has been stopped stays so, and profiles come and go.
+static bool wake_daemon(Sampler *sampler, Error *error) {
+  if (sampler->daemon) return daemon_wake(sampler->daemon, error);
+  Daemon *daemon = malloc(sizeof *daemon);
+  if (!daemon) return error_out_of_memory(error);
+  *daemon = (Daemon){"sampler", tick, .context = sampler};
+  daemon_init(daemon);
+  if (daemon_wake(daemon, error)) {
+    sampler->daemon = daemon;
+  } else {
+    free_daemon(daemon);
+  }
+  return sampler->daemon;
+}
+
 static bool fill_slot(Sampler *sampler, SampleSink *sink, Error *error) {
   ThreadList *list = sampler->vm->threads;
   SCOPED_LOCK(&list->lock);
-  if (sink->kind != PROFILE_ALLOCATION) {
-    if (sampler->timer) timer_thread_wake(sampler->timer);
-    if (!sampler->timer) sampler->timer = timer_thread_start("sampler", tick, sampler, error);
-    if (!sampler->timer) return false;
-  }
+  if (sink->kind != PROFILE_ALLOCATION && !wake_daemon(sampler, error)) return false;
   SCOPED_LOCK(&sampler->lock);
   Slot *slot = find_slot(sampler, NULL);
   *slot = (Slot){.sink = sink, .due_ns = clock_deadline_after(sink->period)};
@@ -400,7 +394,7 @@ static void await_answers(Sampler *sampler, const SampleSink *sink) {
 }
 
 // Returns the sampler's thread if nothing is left for it to do.
-static TimerThread *empty_slot(Sampler *sampler, const SampleSink *sink) {
+static Daemon *empty_slot(Sampler *sampler, const SampleSink *sink) {
   ThreadList *list = sampler->vm->threads;
   SCOPED_LOCK(&list->lock);
   SCOPED_LOCK(&sampler->lock);
@@ -410,13 +404,42 @@ static TimerThread *empty_slot(Sampler *sampler, const SampleSink *sink) {
   for (size_t i = 0; i < MAX_SINKS; i++) {
     if (is_for_time(&sampler->slots[i])) return NULL;
   }
-  TimerThread *idle = sampler->timer;
-  sampler->timer = NULL;
+  Daemon *idle = sampler->daemon;
+  sampler->daemon = NULL;
   return idle;
 }
 
 void sampler_remove_sink(Sampler *sampler, SampleSink *sink) {
   await_answers(sampler, sink);
-  timer_thread_free(empty_slot(sampler, sink));
+  free_daemon(empty_slot(sampler, sink));
   update_allocation_interval(sampler);
+}
+
+// Starting and stopping.
+
+static EventHandler *const HANDLERS[EVENT_COUNT] = {
+    [EVENT_THREAD_ATTACH] = on_attach,
+    [EVENT_THREAD_DETACH] = on_detach,
+    [EVENT_SAMPLE] = answer,
+    [EVENT_ALLOCATION] = on_allocation,
+};
+
+Sampler *sampler_new(Vm *vm, const BuiltinModule *const *modules) {
+  Sampler *sampler = malloc(sizeof *sampler);
+  if (!sampler) return NULL;
+  *sampler = (Sampler){
+      .vm = vm, .listener = {HANDLERS, .context = sampler}, .finder = {.modules = modules}};
+  mutex_init(&sampler->lock, LOCK_DAEMON);
+  condition_init(&sampler->answered);
+  events_listen(vm->threads, &sampler->listener, ALL_EVENTS);
+  return sampler;
+}
+
+void sampler_free(Sampler *sampler) {
+  if (!sampler) return;
+  CHECK(!sampler->daemon, "a sampler was freed while it had a sink");
+  activity_finder_free(&sampler->finder);
+  condition_destroy(&sampler->answered);
+  mutex_destroy(&sampler->lock);
+  free(sampler);
 }

@@ -50,7 +50,8 @@ typedef struct SampleSink {
 } SampleSink;
 
 // Costs nothing until it has a sink. `modules` are those whose primitives it may have to name.
-Sampler *sampler_new(Vm *vm, const BuiltinModule *const *modules, Error *error);
+// Returns NULL if memory ran out.
+Sampler *sampler_new(Vm *vm, const BuiltinModule *const *modules);
 // Every sink must have been removed, and the VM's thread list deleted.
 void sampler_free(Sampler *sampler);
 
@@ -58,9 +59,5 @@ void sampler_free(Sampler *sampler);
 // A removed sink is not called again. The caller must not be runnable.
 MUST_CHECK bool sampler_add_sink(Sampler *sampler, SampleSink *sink, Error *error);
 void sampler_remove_sink(Sampler *sampler, SampleSink *sink);
-
-// For the VM's hook.
-void sampler_on_allocation(Sampler *sampler, Thread *thread, const Class *class, size_t size,
-                           size_t weight_bytes);
 
 #endif

@@ -4,9 +4,9 @@
 
 #include "base/clock.h"
 #include "base/console.h"
+#include "base/daemon.h"
 #include "profiler/formats/profile_output.h"
 #include "profiler/sampler/stack_walk.h"
-#include "profiler/timer_thread.h"
 
 #define LONGEST_BACKOFF_NS (NS_PER_SECOND * 24 * 60 * 60)
 
@@ -22,12 +22,12 @@ struct Session {
   Sampler *sampler;
   SampleSink sink;
   uint64_t allocation_samples;
-  TimerThread *timer;
+  Daemon daemon;
 
   Mutex lock;  // Guards the batch.
   Profile batch;
 
-  // The rest belongs to the timer's thread while that runs.
+  // The rest belongs to the daemon while that runs.
   SessionOptions options;  // `period_ns` grows.
   char *path;
   Profile total;
@@ -132,9 +132,11 @@ static Session *session_new(Sampler *sampler, const SessionOptions *options) {
   *session = (Session){
       .sampler = sampler,
       .sink = {options->kind, period, is_allocation ? take_allocation : take_time, session},
+      .daemon = {"profile rounds", run_rounds, .context = session},
       .options = *options,
       .deadline_ns = clock_deadline_after(options->delay_ns),
   };
+  daemon_init(&session->daemon);
   mutex_init(&session->lock, LOCK_DIAGNOSTIC);
   profile_init(&session->total, options->kind, period, clock_epoch_ns());
   profile_init(&session->batch, options->kind, period, clock_epoch_ns());
@@ -151,17 +153,15 @@ Session *session_start(Sampler *sampler, const SessionOptions *options, Error *e
     error_out_of_memory(error);
     return NULL;
   }
-  if (options->delay_ns > 0 || begin_round(session, error)) {
-    session->timer = timer_thread_start("profile rounds", run_rounds, session, error);
-  }
-  if (session->timer) return session;
+  bool has_begun = options->delay_ns > 0 || begin_round(session, error);
+  if (has_begun && daemon_wake(&session->daemon, error)) return session;
   session_free(session);
   return NULL;
 }
 
 // The file is written even with no samples, or an earlier run's would pass for this one's.
 bool session_stop(Session *session, Error *error) {
-  timer_thread_stop(session->timer);
+  daemon_stop(&session->daemon);
   if (session->is_sampling) end_round(session, false);
   return !session->path || profile_output_save(&session->total, session->path, error);
 }
@@ -172,7 +172,7 @@ const char *session_path(const Session *session) { return session->path; }
 
 void session_free(Session *session) {
   if (!session) return;
-  timer_thread_free(session->timer);
+  daemon_destroy(&session->daemon);
   stop_sampling(session);
   profile_free(&session->batch);
   profile_free(&session->total);

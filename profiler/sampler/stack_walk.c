@@ -66,7 +66,7 @@ static MethodId find_built_in(StackTable *table, BuiltInName name) {
   return stack_table_add_method(table, key, &info);
 }
 
-static Frame innermost_frame(const Thread *thread, Place place) {
+static Frame innermost_frame(const Thread *thread, ActivityPlace place) {
   if (place == PLACE_UNKNOWN) return (Frame){0};
   Frame frame = frames_of_thread(thread);
   if (place == PLACE_PREVIOUS) frame.is_between_instructions = false;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/style.h"
 #include "runtime/cli/arguments.h"
-#include "runtime/cli/style.h"
 
 static bool visit_option(const OptionSpec *table, const OptionSpec *spec, HelpVisitor *visit,
                          void *context) {

@@ -8,7 +8,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "runtime/kernel/builtin.h"
+#include "runtime/kernel/subsystem.h"
 #include "vm/errors.h"
 #include "vm/string.h"
 

@@ -31,7 +31,6 @@ struct LineEditor {
   History *history;
   Buffer history_path;  // Empty if history is not kept.
   locale_t utf8;        // Source is UTF-8, whatever the user's locale says.
-  ThreadListener listener;
 };
 
 // The thread is in the native state, as it is in all of libedit's callbacks.
@@ -81,11 +80,14 @@ static void on_continue(UNUSED int signal) {
   errno = saved_errno;
 }
 
-static void on_detach(void *reader, Thread *thread) {
-  if (thread == reader && LOAD_ACQUIRE(terminal.is_editing)) {
+static void on_detach(void *reader, const Event *event) {
+  if (event->thread == reader && LOAD_ACQUIRE(terminal.is_editing)) {
     tcsetattr(STDIN_FILENO, TCSANOW, &terminal.usual);
   }
 }
+
+static Listener listener = {
+    .handlers = (EventHandler *const[EVENT_COUNT]){[EVENT_THREAD_DETACH] = on_detach}};
 
 // History.
 
@@ -230,8 +232,8 @@ static void start_editing(LineEditor *editor) {
   if (!editor->state) return;
 
   sigaction(SIGCONT, &(struct sigaction){.sa_handler = on_continue, .sa_flags = SA_RESTART}, NULL);
-  editor->listener = (ThreadListener){.context = editor->thread, .on_detach = on_detach};
-  thread_list_add_listener(editor->thread->list, &editor->listener);
+  listener.context = editor->thread;
+  events_listen(editor->thread->list, &listener, ALL_EVENTS);
 }
 
 LineEditor *line_editor_new(Thread *thread, const Module *module) {
@@ -248,7 +250,7 @@ LineEditor *line_editor_new(Thread *thread, const Module *module) {
 void line_editor_free(LineEditor *editor) {
   SCOPED_STATE(editor->thread, THREAD_NATIVE);
   if (editor->state) {
-    thread_list_remove_listener(editor->thread->list, &editor->listener);
+    events_listen(editor->thread->list, &listener, NO_EVENTS);
     editor->libedit->el_end(editor->state);
   }
   if (editor->history) editor->libedit->history_end(editor->history);

@@ -7,15 +7,16 @@
 #include "base/console.h"
 #include "runtime/cli/arguments.h"
 #include "runtime/cli/ctl_command.h"
-#include "runtime/cli/error_report.h"
 #include "runtime/cli/heap_command.h"
 #include "runtime/cli/help.h"
 #include "runtime/cli/imports.h"
 #include "runtime/cli/prompt.h"
 #include "runtime/embed/libraries.h"
+#include "runtime/io/error_report.h"
 #include "runtime/io/io.h"
 #include "runtime/io/output.h"
-#include "runtime/kernel/shutdown.h"
+#include "runtime/kernel/life_cycle.h"
+#include "vm/describe.h"
 
 typedef struct {
   Buffer module_name;
@@ -95,6 +96,13 @@ static bool read_script(const Invocation *invocation, Script *script, Error *err
   return was_read;
 }
 
+static void report_runtime_error(Thread *thread, Value error) {
+  SCOPED_BUFFER(details);
+  describe_trace(frames_of_thread(thread), &details);
+  imports_explain_failure(thread, error, &details);
+  error_report_uncaught(thread, NULL, error, &details);
+}
+
 static ExitStatus run_script(Thread *thread, const Script *script) {
   SCOPED_STATE(thread, THREAD_RUNNABLE);
   RunResult result = run_source(thread, script->module_name.bytes, script->path,
@@ -113,7 +121,7 @@ static ExitStatus run(const Invocation *invocation, const Script *script, Option
   options->attach = !options->no_attach;
   RuntimeHost host = {.hooks = {.write = invocation->wants_prompt ? prompt_write : output_write,
                                 .report_compile_error = error_report_compile,
-                                .report_runtime_error = error_report_runtime,
+                                .report_runtime_error = report_runtime_error,
                                 .resolve_module = imports_resolve,
                                 .load_module = imports_load,
                                 .bind_foreign_class = native_libraries_bind_class,

@@ -4,11 +4,11 @@
 
 #include "base/console.h"
 #include "base/embed.h"
+#include "base/style.h"
 #include "base/text.h"
-#include "runtime/cli/error_report.h"
 #include "runtime/cli/line_editor.h"
-#include "runtime/cli/style.h"
 #include "runtime/control/signals.h"
+#include "runtime/io/error_report.h"
 #include "runtime/io/io.h"
 #include "runtime/io/output.h"
 #include "vm/describe.h"
@@ -97,7 +97,7 @@ static const NativeMethod PROMPT_METHODS[] = {FRAMED("static print_(_,_)", print
 
 static const BuiltinModule PROMPT_MODULE = {
     "prompt", prompt_source,
-    (const NativeClass[]){{.name = "Prompt", .methods = PROMPT_METHODS}, {0}}};
+    .classes = (const NativeClass[]){{.name = "Prompt", .methods = PROMPT_METHODS}, {0}}};
 
 // The module is not registered, so no script can import it. Returns false after raising an error.
 static bool load_printer(Prompt *prompt) {

@@ -1,13 +1,12 @@
-// The commands of live control. One table gives their names, their options and their help.
-//
-// Each is a thin wrapper on what the flags and the `debug` module also use. Names, options and
-// replies follow the JDK's, so that habits and scripts carry over; but where HotSpot reports many
-// failures with the status of a success, here every failure is one.
+// Finds the command of live control that a client names (kernel/command.h), checks its arguments,
+// and runs it. The few that belong to no other subsystem are here too.
 
 #ifndef NESTBOX_RUNTIME_CONTROL_COMMANDS_H
 #define NESTBOX_RUNTIME_CONTROL_COMMANDS_H
 
-#include "runtime/kernel/runtime.h"
+#include "runtime/kernel/command.h"
+
+extern const Command VM_COMMANDS[];
 
 // Runs the command that `words[0]` names, and appends what it prints to `reply`. The caller must be
 // registered with the collector, and have no Thread in this runtime.

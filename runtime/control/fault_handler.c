@@ -8,7 +8,7 @@
 #include "base/console.h"
 #include "vm/describe.h"
 
-enum { HANDLER_STACK_BYTES = 64 * 1024 };
+enum { HANDLER_STACK_BYTES = 64 * 1024, MAX_LINE_BYTES = 512 };
 
 static const struct {
   int number;
@@ -21,7 +21,6 @@ static const struct {
 
 static Runtime *watched;
 static struct sigaction previous[COUNT_OF(FAULTS)];
-static ThreadListener listener;
 static pthread_key_t stack_key;
 static bool has_stack_key;
 
@@ -32,7 +31,7 @@ static void free_stack(void *stack) {
 }
 
 // Without one, only an overflow goes unreported, so failure is no error.
-static void give_stack(UNUSED void *context, UNUSED Thread *thread) {
+static void give_stack(UNUSED void *context, UNUSED const Event *event) {
   stack_t stack;
   if (!has_stack_key || sigaltstack(NULL, &stack) != 0 || !(stack.ss_flags & SS_DISABLE)) return;
   stack = (stack_t){.ss_sp = malloc(HANDLER_STACK_BYTES), .ss_size = HANDLER_STACK_BYTES};
@@ -46,7 +45,7 @@ static void give_stack(UNUSED void *context, UNUSED Thread *thread) {
 // From here to the handler nothing allocates, since the crash may have been inside malloc.
 
 PRINTF_LIKE(1, 2) static void print_line(const char *format, ...) {
-  char line[512];
+  char line[MAX_LINE_BYTES];
   va_list arguments;
   va_start(arguments, format);
   int wanted = vsnprintf(line, sizeof line, format, arguments);
@@ -64,8 +63,10 @@ static void print_frame(UNUSED void *context, const Frame *frame, size_t omitted
     print_line("... %zu more frames ...", omitted);
     return;
   }
-  print_line("[%s line %u] in %s", frame->function->module->name->bytes, frame_line(frame),
-             frame->function->name->bytes);
+  char storage[MAX_LINE_BYTES];
+  Buffer line = {storage, .capacity = sizeof storage, .is_fixed = true};
+  describe_frame(frame, FRAME_AS_WREN, &line);
+  print_line("%s", storage);
 }
 
 // We cannot take the list's lock. If the walk faults, the process dies, as it was about to.
@@ -110,8 +111,9 @@ static void on_fault(int number, siginfo_t *info, UNUSED void *machine) {
 void fault_handler_install(Runtime *runtime) {
   if (!has_stack_key) has_stack_key = pthread_key_create(&stack_key, free_stack) == 0;
   STORE_RELEASE(watched, runtime);
-  listener = (ThreadListener){.on_attach = give_stack};
-  thread_list_add_listener(runtime->vm->threads, &listener);
+  static EventHandler *const HANDLERS[EVENT_COUNT] = {[EVENT_THREAD_ATTACH] = give_stack};
+  static Listener listener = {.handlers = HANDLERS};
+  events_listen(runtime->vm->threads, &listener, ALL_EVENTS);
 
   // The collector must not stop a thread here, where it would not find the thread's stack.
   struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
@@ -121,8 +123,7 @@ void fault_handler_install(Runtime *runtime) {
 
 bool fault_handler_is_installed(const Runtime *runtime) { return LOAD_ACQUIRE(watched) == runtime; }
 
-void fault_handler_remove(Runtime *runtime) {
+void fault_handler_remove(UNUSED Runtime *runtime) {
   for (size_t i = 0; i < COUNT_OF(FAULTS); i++) sigaction(FAULTS[i].number, &previous[i], NULL);
-  thread_list_remove_listener(runtime->vm->threads, &listener);
   STORE_RELEASE(watched, NULL);
 }

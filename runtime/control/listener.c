@@ -7,8 +7,10 @@
 
 #include "base/clock.h"
 #include "base/console.h"
+#include "runtime/control/commands.h"
 #include "runtime/control/protocol.h"
 #include "runtime/control/server.h"
+#include "runtime/kernel/subsystem.h"
 
 // Clients give up after about ten seconds, so an older trigger file is one that a kill left behind.
 enum { TRIGGER_LIFETIME_SECONDS = 15 };
@@ -33,7 +35,7 @@ static void *map_marker(void) {
   return marker == MAP_FAILED ? NULL : marker;
 }
 
-bool attach_start(Runtime *runtime, Error *error) {
+static bool start(Runtime *runtime, Error *error) {
   const Options *options = &runtime->options;
   if (!options->attach || options->no_attach) return true;
   SCOPED_LOCK(&listener.lock);
@@ -65,7 +67,7 @@ static AttachServer *begin_stopping(void) {
 
 void attach_stop(Runtime *runtime) {
   // A forked child has no such thread, and the socket is its parent's.
-  if (!runtime->attach_listener || listener.pid != getpid()) return;
+  if (listener.pid != getpid()) return;
   runtime->attach_listener = NULL;
   AttachServer *server = begin_stopping();
   if (server) attach_server_stop(server);
@@ -104,3 +106,9 @@ bool attach_on_signal(Runtime *runtime) {
   }
   return true;
 }
+
+const Subsystem attach_listener_subsystem = {
+    .name = "attach listener",
+    .start = start,
+    .commands = VM_COMMANDS,
+};

@@ -15,8 +15,6 @@
 
 #include "runtime/kernel/runtime.h"
 
-MUST_CHECK bool attach_start(Runtime *runtime, Error *error);
-
 // The shutdown stage, which comes while the VM still works: a command that is running is finished.
 // The caller must not be runnable.
 void attach_stop(Runtime *runtime);

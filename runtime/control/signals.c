@@ -12,6 +12,7 @@
 #include "runtime/daemons/daemons.h"
 #include "runtime/io/output.h"
 #include "runtime/kernel/life_cycle.h"
+#include "runtime/kernel/subsystem.h"
 #include "runtime/threads/thread_dump.h"
 
 static const int CAUGHT[] = {SIGHUP, SIGINT, SIGTERM, SIGQUIT, SIGUSR1};
@@ -143,7 +144,7 @@ static void *catch_signals(void *context) {
   return NULL;
 }
 
-bool signals_start(Runtime *runtime, Error *error) {
+static bool start(Runtime *runtime, Error *error) {
   if (!is_owner(runtime)) return true;
   fault_handler_install(runtime);
   if (!os_thread_start(&catcher.thread, "Signal catcher", catch_signals, runtime, error)) {
@@ -164,3 +165,8 @@ void signals_stop(Runtime *runtime) {
   sem_post(&catcher.wake_up);
   pthread_join(catcher.thread, NULL);
 }
+
+const Subsystem signal_catcher_subsystem = {
+    .name = "signal catcher",
+    .start = start,
+};

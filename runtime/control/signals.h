@@ -18,8 +18,7 @@
 void signals_install(Runtime *runtime);
 void signals_uninstall(Runtime *runtime);
 
-// Starts the catcher, and installs the fault handler.
-MUST_CHECK bool signals_start(Runtime *runtime, Error *error);
+// The shutdown stage.
 void signals_stop(Runtime *runtime);
 
 // Returns the fatal signal that has come for this runtime, or 0.

@@ -1,7 +1,6 @@
 #include "runtime/daemons/daemons.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/console.h"
@@ -9,6 +8,7 @@
 #include "runtime/daemons/finalizer_daemon.h"
 #include "runtime/io/output.h"
 #include "runtime/kernel/life_cycle.h"
+#include "runtime/kernel/subsystem.h"
 #include "vm/collect.h"
 #include "vm/safepoint.h"
 
@@ -26,15 +26,18 @@ typedef struct Daemons {
   Runtime *runtime;
   FinalizerDaemon finalizers;
   bool uses_finalizer_daemon;
-  GcListener gc_listener;
+  Daemon timeout;
   char timeout_message[64];
+  Daemon heap_task;
+  int64_t idle_since_ns;  // These two are the heap task's own.
+  int64_t idle_cpu_ns;
 
   Mutex lock;  // Guards the rest.
-  Daemon timeout;
-  Daemon heap_task;
+  Condition has_served;
   const char *cause;  // Of the next collection. Requests that come together share one.
   uint64_t requested;
   uint64_t served;
+  bool has_stopped;
   bool may_release;  // The heap is large, and has been in use since memory was last given back.
 } Daemons;
 
@@ -89,7 +92,7 @@ static void serve_requests(Daemons *daemons) {
   wake_finalizer_daemon(daemons);
   mutex_lock(&daemons->lock);
   daemons->served = requested;
-  condition_broadcast(&daemons->heap_task.changed);
+  condition_broadcast(&daemons->has_served);
 }
 
 static void release_memory(Daemons *daemons) {
@@ -104,49 +107,53 @@ static void release_memory(Daemons *daemons) {
   mutex_lock(&daemons->lock);
 }
 
-static void run_heap_task(Daemon *self, void *context) {
+static int64_t run_heap_task(void *context, int64_t now_ns) {
   Daemons *daemons = context;
-  for (;;) {
-    int64_t deadline_ns = daemons->may_release ? clock_deadline_after(IDLE_NS) : NO_DEADLINE;
-    int64_t cpu_before_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
-    if (!daemon_wait(self, deadline_ns)) return;
-    int64_t cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_before_ns;
-    if (daemons->served < daemons->requested) {
-      serve_requests(daemons);
-    } else if (clock_now_ns() >= deadline_ns && cpu_ns < IDLE_NS / IDLE_SHARE) {
-      release_memory(daemons);
-    }
+  int64_t cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - daemons->idle_cpu_ns;
+  SCOPED_LOCK(&daemons->lock);
+  if (daemons->served < daemons->requested) {
+    serve_requests(daemons);
+  } else if (daemons->idle_since_ns > 0 && now_ns - daemons->idle_since_ns >= IDLE_NS &&
+             cpu_ns < IDLE_NS / IDLE_SHARE) {
+    release_memory(daemons);
   }
+  daemons->idle_since_ns = daemons->may_release ? clock_now_ns() : 0;
+  daemons->idle_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+  return daemons->may_release ? daemons->idle_since_ns + IDLE_NS : NO_DEADLINE;
 }
 
-static void on_collection(void *context, const GcRecord *record) {
+// A host has not asked for a thread, so its memory goes back only as later collections find it.
+static void on_collection(void *context, const Event *event) {
   Daemons *daemons = context;
-  if (record->heap_bytes < MIN_BYTES_TO_RELEASE || record->cause == IDLE_CAUSE) return;
+  const GcRecord *record = event->collection;
+  if (daemons->runtime->is_embedded || record->heap_bytes < MIN_BYTES_TO_RELEASE ||
+      record->cause == IDLE_CAUSE)
+    return;
   SCOPED_LOCK(&daemons->lock);
-  Error error;
-  if (!daemons->may_release) daemons->may_release = daemon_wake(&daemons->heap_task, &error);
+  if (!daemons->may_release) daemons->may_release = daemon_wake(&daemons->heap_task, NULL);
 }
 
 void daemons_collect(Runtime *runtime, const char *cause) {
   Daemons *daemons = runtime->daemons;
-  Daemon *task = &daemons->heap_task;
   SCOPED_LOCK(&daemons->lock);
   Error error;
-  if (!daemon_wake(task, &error)) {
-    if (!task->is_stopping) console_notice("%s", error.message);
+  if (!daemon_wake(&daemons->heap_task, &error)) {
+    if (!daemons->has_stopped) console_notice("%s", error.message);
     return;
   }
   daemons->cause = cause;
   uint64_t ticket = ++daemons->requested;
-  while (daemons->served < ticket && !task->is_stopping) {
-    condition_wait(&task->changed, &daemons->lock);
-  }
+  while (daemons->served < ticket && !daemons->has_stopped)
+    condition_wait(&daemons->has_served, &daemons->lock);
 }
 
 // The timeout
 
-static void time_out(Daemons *daemons) {
+static int64_t time_out(void *context, int64_t now_ns) {
+  Daemons *daemons = context;
   Runtime *runtime = daemons->runtime;
+  int64_t deadline_ns = runtime->start_ns + runtime->options.timeout_ns;
+  if (now_ns < deadline_ns) return deadline_ns;
   if (runtime->is_embedded) {
     // The process is not ours to end. Every run fails instead, and the host hears why.
     SCOPED_SUSPEND_ALL(runtime->vm->threads, NULL);
@@ -155,43 +162,28 @@ static void time_out(Daemons *daemons) {
     output_stop_waiting(runtime);
     life_cycle_end_from_outside(runtime, ENDING_TIMEOUT, STATUS_RUNTIME_ERROR);
   }
-}
-
-static void run_timeout(Daemon *self, void *context) {
-  Daemons *daemons = context;
-  int64_t deadline_ns = daemons->runtime->start_ns + daemons->runtime->options.timeout_ns;
-  while (clock_now_ns() < deadline_ns) {
-    if (!daemon_wait(self, deadline_ns)) return;
-  }
-  mutex_unlock(&daemons->lock);
-  time_out(daemons);
-  mutex_lock(&daemons->lock);
+  return NO_DEADLINE;
 }
 
 // The subsystem
 
-bool daemons_start(Runtime *runtime, Error *error) {
-  Daemons *daemons = malloc(sizeof *daemons);
-  if (!daemons) return error_out_of_memory(error);
+static bool start(Runtime *runtime, Error *error) {
+  Daemons *daemons = runtime->daemons;
   *daemons = (Daemons){
       .runtime = runtime,
       .uses_finalizer_daemon = !runtime->is_embedded,
-      .gc_listener = {.context = daemons, .on_collection = on_collection},
-      .timeout = {"Timeout", run_timeout, daemons, &daemons->lock, .trace = runtime->trace},
-      .heap_task = {"Heap task", run_heap_task, daemons, &daemons->lock, .trace = runtime->trace},
+      .timeout = {"Timeout", time_out, daemons, runtime->trace, .run_wait = gc_run_idle},
+      .heap_task = {"Heap task", run_heap_task, daemons, runtime->trace, .run_wait = gc_run_idle},
   };
   mutex_init(&daemons->lock, LOCK_DAEMON);
+  condition_init(&daemons->has_served);
   daemon_init(&daemons->timeout);
   daemon_init(&daemons->heap_task);
   finalizer_daemon_init(&daemons->finalizers, runtime);
-  runtime->daemons = daemons;
-  // A host has not asked for a thread, so its memory goes back only as later collections find it.
-  if (!runtime->is_embedded) gc_add_listener(&daemons->gc_listener);
 
   if (runtime->options.timeout_ns == 0) return true;
   (void)snprintf(daemons->timeout_message, sizeof daemons->timeout_message, "Timed out after %s.",
                  text_duration(runtime->options.timeout_ns).text);
-  SCOPED_LOCK(&daemons->lock);
   return daemon_wake(&daemons->timeout, error);
 }
 
@@ -199,15 +191,15 @@ bool daemons_start(Runtime *runtime, Error *error) {
 // still free the others from a stalled stream.
 void daemons_stop(Runtime *runtime) {
   Daemons *daemons = runtime->daemons;
-  if (!runtime->is_embedded) gc_remove_listener(&daemons->gc_listener);
   mutex_lock(&daemons->lock);
-  daemon_stop(&daemons->heap_task);
+  daemons->has_stopped = true;
+  condition_broadcast(&daemons->has_served);
   mutex_unlock(&daemons->lock);
+  daemon_stop(&daemons->heap_task);
 
   bool is_hurried = life_cycle_ending(runtime) != ENDING_NORMAL;
   finalizer_daemon_stop(&daemons->finalizers,
                         is_hurried ? HURRIED_PATIENCE_NS : daemons->finalizers.limit_ns);
-  SCOPED_LOCK(&daemons->lock);
   daemon_stop(&daemons->timeout);
 }
 
@@ -215,13 +207,21 @@ bool daemons_left_finalizer(const Runtime *runtime) {
   return runtime->daemons && runtime->daemons->finalizers.is_stranded;
 }
 
-void daemons_delete(Runtime *runtime) {
+static bool destroy(Runtime *runtime) {
   Daemons *daemons = runtime->daemons;
-  if (daemons_left_finalizer(runtime)) return;
+  if (daemons_left_finalizer(runtime)) return false;
   finalizer_daemon_destroy(&daemons->finalizers);
   daemon_destroy(&daemons->heap_task);
   daemon_destroy(&daemons->timeout);
+  condition_destroy(&daemons->has_served);
   mutex_destroy(&daemons->lock);
-  free(daemons);
-  runtime->daemons = NULL;
+  return true;
 }
+
+const Subsystem daemons_subsystem = {
+    .name = "daemons",
+    .size = sizeof(Daemons),
+    .start = start,
+    .destroy = destroy,
+    .handlers = {[EVENT_COLLECTION] = on_collection},
+};

@@ -10,12 +10,10 @@
 
 #include "runtime/kernel/runtime.h"
 
-MUST_CHECK bool daemons_start(Runtime *runtime, Error *error);
 // Joins them all, but for one that is stuck in a finalizer, and the caller.
 void daemons_stop(Runtime *runtime);
 // Tells whether daemons_stop had to leave a finalizer running.
 bool daemons_left_finalizer(const Runtime *runtime);
-void daemons_delete(Runtime *runtime);
 
 // The VM's `run_finalizers` hook. In a host they run on the calling thread, unless it has chosen
 // the daemon.

@@ -10,32 +10,30 @@ static const int64_t LIMIT_NS = 10 * NS_PER_SECOND;
 static bool finalize(FinalizerDaemon *daemon, Foreign *dead) {
   daemon->class = dead->header.class;
   daemon->start_ns = clock_now_ns();
-  Error error;
-  if (!daemon->is_watched) daemon->is_watched = daemon_wake(&daemon->watchdog, &error);
+  if (!daemon->is_watched) daemon->is_watched = daemon_wake(&daemon->watchdog, NULL);
   mutex_unlock(&daemon->lock);
   dead->header.class->finalize(dead->payload);
   mutex_lock(&daemon->lock);
   daemon->class = NULL;
-  if (daemon->finalizer.is_stopping) condition_broadcast(&daemon->finalizer.changed);
+  if (daemon->is_stopping) condition_broadcast(&daemon->returned);
   return !daemon->is_stranded;
 }
 
 // Those that are still due when it stops are left to shutdown's own stage.
-static void run_finalizers(Daemon *self, void *context) {
+static int64_t run_finalizers(void *context, int64_t start_ns) {
   FinalizerDaemon *daemon = context;
-  while (daemon_wait(self, NO_DEADLINE)) {
-    int64_t start_ns = clock_now_ns();
-    Foreign *dead;
-    while (!self->is_stopping && (dead = gc_finalizers_take(&daemon->runtime->vm->finalizers))) {
-      if (!finalize(daemon, dead)) return;
-    }
-    trace_add(self->trace, (TraceEvent){.kind = TRACE_COMPLETE,
-                                        .name = "Finalizers",
-                                        .time_ns = start_ns,
-                                        .duration_ns = clock_now_ns() - start_ns});
-    daemon->has_work = false;
-    wait_queue_wake_all(&daemon->waiters);
+  SCOPED_LOCK(&daemon->lock);
+  Foreign *dead;
+  while (!daemon->is_stopping && (dead = gc_finalizers_take(&daemon->runtime->vm->finalizers))) {
+    if (!finalize(daemon, dead)) return NO_DEADLINE;
   }
+  trace_add(daemon->finalizer.trace, (TraceEvent){.kind = TRACE_COMPLETE,
+                                                  .name = "Finalizers",
+                                                  .time_ns = start_ns,
+                                                  .duration_ns = clock_now_ns() - start_ns});
+  daemon->has_work = false;
+  wait_queue_wake_all(&daemon->waiters);
+  return NO_DEADLINE;
 }
 
 static void report_stuck(FinalizerDaemon *daemon, int64_t duration_ns) {
@@ -49,26 +47,24 @@ static void report_stuck(FinalizerDaemon *daemon, int64_t duration_ns) {
 }
 
 // While finalizers come and go it wakes once in a limit, and not once for each.
-static void watch(Daemon *self, void *context) {
+static int64_t watch(void *context, int64_t now_ns) {
   FinalizerDaemon *daemon = context;
-  int64_t deadline_ns = NO_DEADLINE;
-  while (daemon_wait(self, deadline_ns)) {
-    if (daemon->class && clock_now_ns() - daemon->start_ns >= daemon->limit_ns) {
-      report_stuck(daemon, daemon->limit_ns);
-    }
-    daemon->is_watched = daemon->class && daemon->reported_start_ns != daemon->start_ns;
-    deadline_ns = daemon->is_watched ? daemon->start_ns + daemon->limit_ns : NO_DEADLINE;
-  }
+  SCOPED_LOCK(&daemon->lock);
+  if (daemon->class && now_ns - daemon->start_ns >= daemon->limit_ns)
+    report_stuck(daemon, daemon->limit_ns);
+  daemon->is_watched = daemon->class && daemon->reported_start_ns != daemon->start_ns;
+  return daemon->is_watched ? daemon->start_ns + daemon->limit_ns : NO_DEADLINE;
 }
 
 void finalizer_daemon_init(FinalizerDaemon *daemon, Runtime *runtime) {
   *daemon = (FinalizerDaemon){
       .runtime = runtime,
-      .finalizer = {"Finalizer", run_finalizers, daemon, &daemon->lock, .trace = runtime->trace},
-      .watchdog = {"Watchdog", watch, daemon, &daemon->lock, .trace = runtime->trace},
+      .finalizer = {"Finalizer", run_finalizers, daemon, runtime->trace, .run_wait = gc_run_idle},
+      .watchdog = {"Watchdog", watch, daemon, runtime->trace, .run_wait = gc_run_idle},
       .limit_ns = LIMIT_NS,
   };
   mutex_init(&daemon->lock, LOCK_DAEMON);
+  condition_init(&daemon->returned);
   daemon_init(&daemon->finalizer);
   daemon_init(&daemon->watchdog);
 }
@@ -76,11 +72,13 @@ void finalizer_daemon_init(FinalizerDaemon *daemon, Runtime *runtime) {
 void finalizer_daemon_destroy(FinalizerDaemon *daemon) {
   daemon_destroy(&daemon->watchdog);
   daemon_destroy(&daemon->finalizer);
+  condition_destroy(&daemon->returned);
   mutex_destroy(&daemon->lock);
 }
 
 bool finalizer_daemon_wake(FinalizerDaemon *daemon, Error *error) {
   SCOPED_LOCK(&daemon->lock);
+  if (daemon->is_stopping) return error_set(error, "the runtime is shutting down");
   if (!daemon->has_work) daemon->has_work = daemon_wake(&daemon->finalizer, error);
   return daemon->has_work;
 }
@@ -97,23 +95,18 @@ void finalizer_daemon_await(FinalizerDaemon *daemon, Thread *thread) {
 }
 
 void finalizer_daemon_stop(FinalizerDaemon *daemon, int64_t patience_ns) {
-  SCOPED_LOCK(&daemon->lock);
-  Daemon *finalizer = &daemon->finalizer;
-  daemon_request_stop(finalizer);
-  // A finalizer that calls exit is itself the caller.
-  bool is_caller = finalizer->is_started && pthread_equal(finalizer->handle, pthread_self());
+  bool is_caller = daemon_is_current(&daemon->finalizer);  // A finalizer has called exit.
+  mutex_lock(&daemon->lock);
+  daemon->is_stopping = true;
   while (daemon->class && !is_caller) {
-    int64_t deadline_ns = daemon->start_ns + patience_ns;
-    if (!condition_wait_until(&finalizer->changed, &daemon->lock, deadline_ns)) break;
+    if (!condition_wait_until(&daemon->returned, &daemon->lock, daemon->start_ns + patience_ns))
+      break;
   }
   daemon->is_stranded = daemon->class != NULL;
-  if (!daemon->is_stranded) {
-    daemon_stop(finalizer);
-  } else if (!is_caller) {
-    report_stuck(daemon, patience_ns);
-    pthread_detach(finalizer->handle);
-  }
+  if (daemon->is_stranded && !is_caller) report_stuck(daemon, patience_ns);
   daemon->has_work = false;
   wait_queue_wake_all(&daemon->waiters);
+  mutex_unlock(&daemon->lock);
+  (daemon->is_stranded ? daemon_abandon : daemon_stop)(&daemon->finalizer);
   daemon_stop(&daemon->watchdog);
 }

@@ -6,17 +6,19 @@
 #ifndef NESTBOX_RUNTIME_DAEMONS_FINALIZER_DAEMON_H
 #define NESTBOX_RUNTIME_DAEMONS_FINALIZER_DAEMON_H
 
-#include "runtime/daemons/daemon.h"
+#include "base/daemon.h"
 #include "runtime/kernel/runtime.h"
 #include "runtime/kernel/wait_queue.h"
 
 typedef struct {
   Runtime *runtime;
-  Mutex lock;  // Guards the rest.
   Daemon finalizer;
   Daemon watchdog;
-  int64_t limit_ns;
 
+  Mutex lock;          // Guards the rest.
+  Condition returned;  // A finalizer has, while shutdown waits.
+  int64_t limit_ns;
+  bool is_stopping;
   bool has_work;       // It has been woken, and has not yet found that nothing is due.
   WaitQueue waiters;   // Threads that wait for that.
   const Class *class;  // Of the object whose finalizer is running, or NULL.

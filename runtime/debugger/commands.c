@@ -67,7 +67,7 @@ static bool say_breakpoint(Stop *stop, const char *before, Breakpoint breakpoint
 }
 
 // The caller holds the lock.
-static Breakpoint *find_breakpoint(Session *session, Breakpoint wanted) {
+static Breakpoint *find_breakpoint(StepSession *session, Breakpoint wanted) {
   for (size_t i = 0; i < session->breakpoints.count; i++) {
     Breakpoint *found = &session->breakpoints.items[i];
     if (found->line == wanted.line && strcmp(found->module, wanted.module) == 0) return found;
@@ -76,7 +76,7 @@ static Breakpoint *find_breakpoint(Session *session, Breakpoint wanted) {
 }
 
 static bool list_breakpoints(Stop *stop) {
-  Session *session = stop->session;
+  StepSession *session = stop->session;
   SCOPED_LOCK(&session->lock);
   if (session->breakpoints.count == 0) return say(stop, "There are no breakpoints.", "", "");
   for (size_t i = 0; i < session->breakpoints.count; i++) {
@@ -99,7 +99,7 @@ static bool add_breakpoint(Stop *stop, char *text) {
   Breakpoint breakpoint = parse_breakpoint(stop, text);
   if (breakpoint.line == 0) return false;
   if (is_blank_here(stop, breakpoint)) return say_breakpoint(stop, "No code is at ", breakpoint);
-  Session *session = stop->session;
+  StepSession *session = stop->session;
   SCOPED_LOCK(&session->lock);
   if (!find_breakpoint(session, breakpoint)) {
     Breakpoint copy = {strdup(breakpoint.module), breakpoint.line};
@@ -114,7 +114,7 @@ static bool add_breakpoint(Stop *stop, char *text) {
 static bool delete_breakpoint(Stop *stop, char *text) {
   Breakpoint breakpoint = parse_breakpoint(stop, text);
   if (breakpoint.line == 0) return false;
-  Session *session = stop->session;
+  StepSession *session = stop->session;
   SCOPED_LOCK(&session->lock);
   Breakpoint *found = find_breakpoint(session, breakpoint);
   if (!found) return say_breakpoint(stop, "No breakpoint is at ", breakpoint);

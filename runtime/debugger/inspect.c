@@ -15,14 +15,8 @@ void inspect_stack(Thread *thread, Buffer *out) {
     if (index >= MAX_SHOWN_FRAMES) continue;
     if (frame.fiber != fiber) buffer_append_text(out, "    called from another fiber:\n");
     fiber = frame.fiber;
-    SCOPED_BUFFER(line);
-    function_append_full_name(frame.function, &line);
-    if (frame.function->line_count > 0) {
-      buffer_printf(&line, " at %s:%u", frame.function->module->short_name->bytes,
-                    frame_line(&frame));
-    }
     buffer_printf(out, "#%-2zu ", index);
-    text_append_printable(out, line.bytes, line.length);
+    describe_frame(&frame, FRAME_AS_PLACE, out);
     buffer_append_byte(out, '\n');
   }
   if (index > MAX_SHOWN_FRAMES) {

@@ -84,17 +84,18 @@ static void append_function(const Function *function, Buffer *out) {
 }
 
 static void show_source_line(Narrator *narrator, const Place *place) {
-  if (narrator->heading_function == place->function && narrator->heading_line == place->line) {
+  if (narrator->heading_function == place->function &&
+      narrator->heading_line == place_line(place)) {
     return;
   }
   narrator->heading_function = place->function;
-  narrator->heading_line = place->line;
+  narrator->heading_line = place_line(place);
   if (narrator->source.source != place->function->source) {
     narrator->source = (SourceLines){.source = place->function->source};
   }
   start_line(narrator, &narrator->text);
-  buffer_printf(&narrator->text, "%4u | ", place->line);
-  source_lines_append(&narrator->source, place->line, &narrator->text);
+  buffer_printf(&narrator->text, "%4u | ", place_line(place));
+  source_lines_append(&narrator->source, place_line(place), &narrator->text);
   buffer_append_byte(&narrator->text, '\n');
 }
 
@@ -170,14 +171,13 @@ void narrator_end_instruction(Narrator *narrator, const Place *from, const Place
 
 // Calls, returns and switches
 
-// A fiber at its first instruction is new, even if its address is not.
 void narrator_note_switch(Narrator *narrator, const Place *to) {
-  uint64_t *number = word_map_insert(&narrator->fiber_numbers, value_from_object(to->fiber));
-  if (number && (*number == 0 || to->offset == 0)) *number = ++narrator->last_fiber_number;
+  uint64_t *number = word_map_insert(&narrator->fiber_numbers, to->fiber_id);
+  if (number && *number == 0) *number = ++narrator->last_fiber_number;
 }
 
-static unsigned long long fiber_number(const Narrator *narrator, const Fiber *fiber) {
-  const uint64_t *number = word_map_find(&narrator->fiber_numbers, value_from_object(fiber));
+static unsigned long long fiber_number(const Narrator *narrator, const Place *place) {
+  const uint64_t *number = word_map_find(&narrator->fiber_numbers, place->fiber_id);
   return number ? *number : 0;
 }
 
@@ -217,13 +217,13 @@ static void append_switch(const Narrator *narrator, const Place *from, const Pla
                           bool is_shown, Buffer *out) {
   buffer_append_text(out, "== ");
   if (has_ended(from)) {
-    buffer_printf(out, "fiber %llu %s", fiber_number(narrator, from->fiber),
+    buffer_printf(out, "fiber %llu %s", fiber_number(narrator, from),
                   from->function ? "failed with " : "ended");
     if (from->function) describe_value(from->fiber->error, out);
     buffer_append_text(out, "; ");
   }
   buffer_printf(out, "%s fiber %llu in ", to->offset == 0 ? "start" : "switch to",
-                fiber_number(narrator, to->fiber));
+                fiber_number(narrator, to));
   if (to->offset == 0) {
     append_entry(to, is_shown, out);
     return;

@@ -8,7 +8,8 @@
 #define NESTBOX_RUNTIME_DEBUGGER_NARRATOR_H
 
 #include "base/hash.h"
-#include "runtime/debugger/place.h"
+#include "vm/module.h"
+#include "vm/place.h"
 #include "vm/source_lines.h"
 
 // Set `thread`, and zero the rest. It must lie where the collector sees it.
@@ -42,5 +43,10 @@ void narrator_point_at(Narrator *narrator, const Place *place);
 void narrator_print(Narrator *narrator);
 // Prints all, for an instruction that will have no next one.
 void narrator_print_unfinished(Narrator *narrator);
+
+static inline bool place_is_shown(const Place *place, bool shows_builtins) {
+  const Function *function = place->function;
+  return function && function->line_count > 0 && (shows_builtins || !function->module->builtin);
+}
 
 #endif

@@ -7,14 +7,14 @@
 #include "base/console.h"
 #include "base/text.h"
 #include "runtime/debugger/terminal.h"
-#include "runtime/kernel/shutdown.h"
+#include "runtime/kernel/life_cycle.h"
 
-void session_init(Session *session, bool shows_builtins) {
-  *session = (Session){.terminal = terminal_open(), .shows_builtins = shows_builtins};
+void session_init(StepSession *session, bool shows_builtins) {
+  *session = (StepSession){.terminal = terminal_open(), .shows_builtins = shows_builtins};
   mutex_init(&session->lock, LOCK_DIAGNOSTIC);
 }
 
-void session_destroy(Session *session) {
+void session_destroy(StepSession *session) {
   if (session->terminal >= 0) close(session->terminal);
   for (size_t i = 0; i < session->breakpoints.count; i++) {
     free(session->breakpoints.items[i].module);
@@ -24,7 +24,7 @@ void session_destroy(Session *session) {
   mutex_destroy(&session->lock);
 }
 
-Course session_first_course(const Session *session, const Thread *thread) {
+Course session_first_course(const StepSession *session, const Thread *thread) {
   if (session->terminal < 0) return (Course){.kind = COURSE_NARRATE};
   return (Course){.kind = thread->id == 1 ? COURSE_INSTRUCTION : COURSE_CONTINUE};
 }
@@ -48,12 +48,12 @@ static bool has_reached_goal(const Course *course, const Place *from, const Plac
          to->fiber != origin->fiber || to->base != origin->base;
 }
 
-static bool has_breakpoint(Session *session, const Place *place) {
+static bool has_breakpoint(StepSession *session, const Place *place) {
   const Module *module = place->function->module;
   SCOPED_LOCK(&session->lock);
   for (size_t i = 0; i < session->breakpoints.count; i++) {
     const Breakpoint *breakpoint = &session->breakpoints.items[i];
-    if (breakpoint->line != place->line) continue;
+    if (breakpoint->line != place_line(place)) continue;
     if (strcmp(breakpoint->module, module->short_name->bytes) == 0 ||
         strcmp(breakpoint->module, module->name->bytes) == 0) {
       return true;
@@ -65,7 +65,7 @@ static bool has_breakpoint(Session *session, const Place *place) {
 // Stopping
 
 // Returns false after raising an error.
-static bool take_terminal(Session *session, Thread *thread) {
+static bool take_terminal(StepSession *session, Thread *thread) {
   for (;;) {
     Thread *nobody = NULL;
     if (__atomic_compare_exchange_n(&session->speaker, &nobody, thread, false, __ATOMIC_ACQUIRE,
@@ -76,7 +76,7 @@ static bool take_terminal(Session *session, Thread *thread) {
   }
 }
 
-static void give_up_terminal(Session *session, Thread *thread) {
+static void give_up_terminal(StepSession *session, Thread *thread) {
   STORE_RELEASE(session->speaker, NULL);
   SCOPED_LOCK(&thread->list->lock);
   FOR_EACH_THREAD (other, thread->list) {
@@ -114,7 +114,7 @@ static void announce(Stop *stop, Narrator *narrator, bool is_breakpoint) {
   if (is_breakpoint) {
     SCOPED_BUFFER(where);
     buffer_printf(&where, "%s:%u, in ", stop->place->function->module->short_name->bytes,
-                  stop->place->line);
+                  place_line(stop->place));
     function_append_full_name(stop->place->function, &where);
     buffer_append_text(&stop->reply, "Breakpoint at ");
     text_append_printable(&stop->reply, where.bytes, where.length);
@@ -133,7 +133,7 @@ static void leave_error_to_vm(Thread *thread) {
   if (!(LOAD_RELAXED(thread->requests) & REQUEST_STOP)) thread_interrupt(thread);
 }
 
-void session_arrive(Session *session, Narrator *narrator, Course *course, const Place *from,
+void session_arrive(StepSession *session, Narrator *narrator, Course *course, const Place *from,
                     const Place *to) {
   if (course->kind == COURSE_NARRATE) return;
   bool is_breakpoint = place_starts_line(from, to) && has_breakpoint(session, to);

@@ -23,7 +23,7 @@ typedef struct {
 
   Mutex lock;  // Guards the breakpoints.
   ARRAY(Breakpoint) breakpoints;
-} Session;
+} StepSession;
 
 typedef enum {
   COURSE_NARRATE,  // Tell everything, and never stop.
@@ -40,22 +40,22 @@ typedef struct {
   Place origin;
 } Course;
 
-void session_init(Session *session, bool shows_builtins);
-void session_destroy(Session *session);
+void session_init(StepSession *session, bool shows_builtins);
+void session_destroy(StepSession *session);
 
-Course session_first_course(const Session *session, const Thread *thread);
+Course session_first_course(const StepSession *session, const Thread *thread);
 
 // Tells whether what happens at a place on this course is to be told.
 bool course_tells_of(const Course *course, const Place *place);
 
 // Stops at `to`, which is in code that is shown, if the course or a breakpoint says so. It then
 // takes commands until one sets a new course.
-void session_arrive(Session *session, Narrator *narrator, Course *course, const Place *from,
+void session_arrive(StepSession *session, Narrator *narrator, Course *course, const Place *from,
                     const Place *to);
 
 // For commands.c: what a command works on.
 typedef struct {
-  Session *session;
+  StepSession *session;
   Thread *thread;
   const Place *place;
   Course *course;

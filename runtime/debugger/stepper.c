@@ -1,13 +1,18 @@
-#include "runtime/debugger/stepper.h"
-
-#include <stdlib.h>
+// --step: watching a program run, one instruction at a time.
+//
+// The interpreter has no stepping mode. With --step, each thread's dispatch table is simply left
+// pointing at the handler that leaves the interpreter, so we hear of every instruction.
+// Without it, the cost is nothing.
+//
+// We are never told of calls, returns or fiber switches. We compare where the thread is with where
+// it was (vm/place.h), tell what happened (narrator.h), and on a terminal decide whether to stop
+// and take commands (step_session.h).
 
 #include "runtime/debugger/step_session.h"
+#include "runtime/kernel/subsystem.h"
 
 typedef struct Stepper {
-  Session session;
-  ThreadListener listener;
-  void (*report_runtime_error)(Thread *thread, Value error);  // The front end's.
+  StepSession session;
 } Stepper;
 
 // What we keep for a thread. It is a root block, so the places in it stay valid.
@@ -17,7 +22,7 @@ typedef struct {
   Narrator narrator;
 } Walker;
 
-static Walker *walker_of(Thread *thread, const Session *session) {
+static Walker *walker_of(Thread *thread, const StepSession *session) {
   Walker *walker = thread->data[THREAD_DATA_STEPPER];
   if (walker || !(walker = gc_allocate_root(sizeof *walker))) return walker;
   walker->course = session_first_course(session, thread);
@@ -25,47 +30,23 @@ static Walker *walker_of(Thread *thread, const Session *session) {
   return thread->data[THREAD_DATA_STEPPER] = walker;
 }
 
-static void on_detach(UNUSED void *context, Thread *thread) {
-  Walker *walker = thread->data[THREAD_DATA_STEPPER];
+static void on_detach(UNUSED void *context, const Event *event) {
+  Walker *walker = event->thread->data[THREAD_DATA_STEPPER];
   if (!walker) return;
   narrator_destroy(&walker->narrator);
   gc_free_root(walker);
-  thread->data[THREAD_DATA_STEPPER] = NULL;
+  event->thread->data[THREAD_DATA_STEPPER] = NULL;
 }
 
 // The instruction that failed has no next one to end its line, and belongs before the error.
-static void report_runtime_error(Thread *thread, Value error) {
-  Walker *walker = thread->data[THREAD_DATA_STEPPER];
+static void on_uncaught_error(UNUSED void *context, const Event *event) {
+  Walker *walker = event->thread->data[THREAD_DATA_STEPPER];
   if (walker) narrator_print_unfinished(&walker->narrator);
-  runtime_of(thread)->stepper->report_runtime_error(thread, error);
 }
 
-bool stepper_start(Runtime *runtime, Error *error) {
-  if (!runtime->options.step && !runtime->options.step_builtins) return true;
-  Stepper *stepper = calloc(1, sizeof *stepper);
-  if (!stepper) return error_out_of_memory(error);
-  session_init(&stepper->session, runtime->options.step_builtins);
-  stepper->listener.on_detach = on_detach;
-  thread_list_add_listener(runtime->vm->threads, &stepper->listener);
-  VmHooks *hooks = &runtime->vm->options.hooks;
-  stepper->report_runtime_error = hooks->report_runtime_error;
-  hooks->report_runtime_error = report_runtime_error;
-  runtime->stepper = stepper;
-  return true;
-}
-
-void stepper_delete(Runtime *runtime) {
-  Stepper *stepper = runtime->stepper;
-  if (!stepper) return;
-  if (runtime->vm->threads) thread_list_remove_listener(runtime->vm->threads, &stepper->listener);
-  runtime->vm->options.hooks.report_runtime_error = stepper->report_runtime_error;
-  session_destroy(&stepper->session);
-  free(stepper);
-  runtime->stepper = NULL;
-}
-
-void stepper_on_instruction(Thread *thread) {
-  Session *session = &runtime_of(thread)->stepper->session;
+static void on_instruction(void *stepper, const Event *event) {
+  StepSession *session = &((Stepper *)stepper)->session;
+  Thread *thread = event->thread;
   Walker *walker = walker_of(thread, session);
   if (!walker || LOAD_RELAXED(session->has_quit)) return;
   Narrator *narrator = &walker->narrator;
@@ -88,3 +69,28 @@ void stepper_on_instruction(Thread *thread) {
   }
   narrator_print(narrator);
 }
+
+static bool is_wanted(const Runtime *runtime) {
+  return runtime->options.step || runtime->options.step_builtins;
+}
+
+static bool start(Runtime *runtime, UNUSED Error *error) {
+  session_init(&runtime->stepper->session, runtime->options.step_builtins);
+  return true;
+}
+
+static bool destroy(Runtime *runtime) {
+  session_destroy(&runtime->stepper->session);
+  return true;
+}
+
+const Subsystem stepper_subsystem = {
+    .name = "stepper",
+    .is_wanted = is_wanted,
+    .size = sizeof(Stepper),
+    .start = start,
+    .destroy = destroy,
+    .handlers = {[EVENT_INSTRUCTION] = on_instruction,
+                 [EVENT_UNCAUGHT_ERROR] = on_uncaught_error,
+                 [EVENT_THREAD_DETACH] = on_detach},
+};

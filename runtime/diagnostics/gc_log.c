@@ -9,6 +9,8 @@
 #include "base/output_file.h"
 #include "base/text.h"
 #include "gc/pause_histogram.h"
+#include "runtime/daemons/daemons.h"
+#include "runtime/kernel/subsystem.h"
 
 enum { INDENT = 2, PHASE_COLUMN_WIDTH = 28 };
 
@@ -22,7 +24,6 @@ typedef struct {
 // Listeners are called one at a time, so this needs no lock.
 typedef struct GcLog {
   Runtime *runtime;
-  GcListener listener;
   ARRAY(Lane) lanes;
 
   OutputFile *file;        // NULL for standard error.
@@ -37,11 +38,9 @@ static ShortText milliseconds(int64_t time_ns) {
   return text_fixed((double)time_ns / NS_PER_MS, 3);
 }
 
-static ShortText seconds(int64_t time_ns) { return text_fixed((double)time_ns / NS_PER_SECOND, 3); }
-
 static void append_headline(const GcRecord *record, int64_t origin_ns, Buffer *out) {
   buffer_printf(out, "[%ss] GC(%" PRIu64 ") %s: %s -> %s of %s",
-                seconds(record->timer.start_ns - origin_ns).text, record->id, record->cause,
+                text_seconds(record->timer.start_ns - origin_ns).text, record->id, record->cause,
                 text_size(record->used_before_bytes).text, text_size(record->used_after_bytes).text,
                 text_size(record->heap_bytes).text);
   if (record->live_bytes > 0) buffer_printf(out, " (%s live)", text_size(record->live_bytes).text);
@@ -64,7 +63,7 @@ static void append_summary(const GcLog *log, Buffer *out) {
   const PauseHistogram *pauses = log->pauses;
   int64_t run_ns = MAX(clock_now_ns() - log->runtime->start_ns, 1);
   buffer_printf(out, "GC summary: %" PRIu64 " collection%s in %s s", pauses->count,
-                pauses->count == 1 ? "" : "s", seconds(run_ns).text);
+                pauses->count == 1 ? "" : "s", text_seconds(run_ns).text);
   if (pauses->count > 0) {
     buffer_printf(out, ", paused %s ms (%s%%), p50 %s ms, p99 %s ms, longest %s ms",
                   milliseconds(log->sum_of_pauses_ns).text,
@@ -145,39 +144,26 @@ static void trace_collection(GcLog *log, const GcRecord *record) {
 
 // Starting and stopping
 
-static void on_collection(void *context, const GcRecord *record) {
+static void on_collection(void *context, const Event *event) {
   GcLog *log = context;
+  const GcRecord *record = event->collection;
   if (record->timer.start_ns < log->runtime->start_ns) return;  // An earlier runtime's.
   if (log->pauses) log_collection(log, record);
   if (log->runtime->trace) trace_collection(log, record);
 }
 
-static void free_log(GcLog *log) {
-  free(log->lanes.items);
-  free(log->pauses);
-  free(log);
+static bool is_wanted(const Runtime *runtime) {
+  return runtime->options.gc_log.is_on || runtime->trace;
 }
 
-static bool open_log(GcLog *log, const char *path, Error *error) {
-  if (!(log->pauses = calloc(1, sizeof *log->pauses))) return error_out_of_memory(error);
-  if (!path) return true;
-  log->file = output_file_open(path, OUTPUT_STREAMED, error);
-  return log->file != NULL;
-}
-
-bool gc_log_start(Runtime *runtime, Error *error) {
+static bool start(Runtime *runtime, Error *error) {
+  GcLog *log = runtime->gc_log;
   const OptionalFile *option = &runtime->options.gc_log;
-  if (!option->is_on && !runtime->trace) return true;
-  GcLog *log = malloc(sizeof *log);
-  if (!log) return error_out_of_memory(error);
-  *log = (GcLog){.runtime = runtime, .listener = {.context = log, .on_collection = on_collection}};
-  if (option->is_on && !open_log(log, option->path, error)) {
-    free_log(log);
+  log->runtime = runtime;
+  if (!option->is_on) return true;
+  if (option->path && !(log->file = output_file_open(option->path, OUTPUT_STREAMED, error)))
     return false;
-  }
-  gc_add_listener(&log->listener);
-  runtime->gc_log = log;
-  return true;
+  return (log->pauses = calloc(1, sizeof *log->pauses)) || error_out_of_memory(error);
 }
 
 static void close_log(GcLog *log) {
@@ -195,9 +181,52 @@ static void close_log(GcLog *log) {
 
 void gc_log_stop(Runtime *runtime) {
   GcLog *log = runtime->gc_log;
-  if (!log) return;
-  runtime->gc_log = NULL;
-  gc_remove_listener(&log->listener);
-  if (log->pauses) close_log(log);
-  free_log(log);
+  events_listen(runtime->vm->threads, &runtime->listeners.gc_log, NO_EVENTS);
+  if (log->pauses) {
+    close_log(log);
+  } else if (log->file) {
+    output_file_discard(log->file);
+  }
+  free(log->lanes.items);
+  free(log->pauses);
 }
+
+// Live control
+
+static bool collect(const CommandCall *call, UNUSED Error *error) {
+  size_t before = gc_heap_sizes().used_bytes;
+  daemons_collect(call->runtime, "GC.run");
+  buffer_printf(call->reply, "Collected: %s -> %s in use\n", text_size(before).text,
+                text_size(gc_heap_sizes().used_bytes).text);
+  return true;
+}
+
+static bool print_heap_info(const CommandCall *call, UNUSED Error *error) {
+  GcHeapSizes sizes = gc_heap_sizes();
+  buffer_printf(call->reply, "Heap: %s used of %s, limit %s\nAllocated: %s in all\n",
+                text_size(sizes.used_bytes).text, text_size(sizes.heap_bytes).text,
+                text_size(gc_heap_limit()).text, text_size(sizes.allocated_bytes).text);
+  GcTotals totals = gc_totals();
+  buffer_printf(call->reply, "Collections: %" PRIu64 ", paused %s in all, longest %s\n",
+                totals.count, text_duration(totals.sum_of_pauses_ns).text,
+                text_duration(totals.longest_pause_ns).text);
+  GcRecord last;
+  if (gc_last_collection(&last)) gc_log_append_record(&last, call->runtime->start_ns, call->reply);
+  return true;
+}
+
+static const Command COMMANDS[] = {
+    {"GC.run", collect, .summary = "Collect garbage now."},
+    {"GC.heap_info", print_heap_info, .summary = "Show the heap's size, and the last collection."},
+    {0},
+};
+
+const Subsystem gc_log_subsystem = {
+    .name = "GC log",
+    .is_wanted = is_wanted,
+    .size = sizeof(GcLog),
+    .start = start,
+    .failure = STATUS_IO_ERROR,
+    .handlers = {[EVENT_COLLECTION] = on_collection},
+    .commands = COMMANDS,
+};

@@ -8,13 +8,9 @@
 #ifndef NESTBOX_RUNTIME_DIAGNOSTICS_GC_LOG_H
 #define NESTBOX_RUNTIME_DIAGNOSTICS_GC_LOG_H
 
-#include "gc/events.h"
 #include "runtime/kernel/runtime.h"
 
-// Does nothing unless the log or the trace is on.
-MUST_CHECK bool gc_log_start(Runtime *runtime, Error *error);
-
-// The shutdown stage: writes the summary, and frees the log.
+// The shutdown stage: writes the summary.
 void gc_log_stop(Runtime *runtime);
 
 // Appends a collection's headline and its tree of phases. Its time counts from `origin_ns`.

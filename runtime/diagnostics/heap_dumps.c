@@ -4,13 +4,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include <inttypes.h>
+#include <sys/stat.h>
 #include "base/clock.h"
 #include "base/console.h"
 #include "base/text.h"
 #include "hprof/writer/heap_snapshot.h"
 #include "hprof/writer/histogram.h"
 #include "hprof/writer/writer.h"
-#include "runtime/diagnostics/flight_recorder.h"
+#include "runtime/kernel/subsystem.h"
 #include "vm/safepoint.h"
 
 typedef struct HeapDumps {
@@ -93,7 +95,8 @@ static bool dump_to(Runtime *runtime, Thread *self, HeapDumpTarget target, uint6
   uint64_t written = output_file_size(file);
   if (!commit(self, file, error)) return false;
   if (size) *size = written;
-  recording_heap_dump(runtime, destination, written, start_ns);
+  SEND_EVENT(runtime->vm->threads, EVENT_HEAP_DUMP, .start_ns = start_ns,
+             .heap_dump = {destination, written});
   return true;
 }
 
@@ -131,26 +134,71 @@ static void dump_for_flag(Runtime *runtime, Thread *self, const char *path, cons
   }
 }
 
-bool heap_dumps_start(Runtime *runtime, Error *error) {
-  if (!runtime->options.heap_dump && !runtime->options.heap_dump_on_oom) return true;
-  runtime->heap_dumps = calloc(1, sizeof(HeapDumps));
-  return runtime->heap_dumps || error_out_of_memory(error);
-}
-
 void heap_dumps_at_end(Runtime *runtime) {
-  if (!runtime->options.heap_dump) return;
   dump_for_flag(runtime, thread_list_find_current(runtime->vm->threads), runtime->options.heap_dump,
                 "a heap dump");
 }
 
-void heap_dumps_on_out_of_memory(Thread *thread) {
-  Runtime *runtime = runtime_of(thread);
-  HeapDumps *dumps = runtime->heap_dumps;
-  if (!dumps || __atomic_exchange_n(&dumps->has_run_out_of_memory, true, __ATOMIC_RELAXED)) return;
-  dump_for_flag(runtime, thread, runtime->options.heap_dump_on_oom, "a dump of the full heap");
+// Only the first time counts, so that a script that catches the error and goes on is not stopped
+// again and again.
+static void on_out_of_memory(void *context, const Event *event) {
+  HeapDumps *dumps = context;
+  Runtime *runtime = runtime_of(event->thread);
+  if (__atomic_exchange_n(&dumps->has_run_out_of_memory, true, __ATOMIC_RELAXED)) return;
+  dump_for_flag(runtime, event->thread, runtime->options.heap_dump_on_oom,
+                "a dump of the full heap");
 }
 
-void heap_dumps_delete(Runtime *runtime) {
-  free(runtime->heap_dumps);
-  runtime->heap_dumps = NULL;
+static bool is_wanted(const Runtime *runtime) { return runtime->options.heap_dump_on_oom; }
+
+// Live control
+
+static bool print_histogram(const CommandCall *call, Error *error) {
+  if (!call->operand) return heap_histogram(call->runtime, NULL, call->reply, error);
+  SCOPED_BUFFER(histogram);
+  if (!heap_histogram(call->runtime, NULL, &histogram, error) ||
+      !output_file_save(call->operand, OUTPUT_PLAIN, &histogram, error)) {
+    return false;
+  }
+  command_reply_with_path(call, "Heap inspection file created: ", "\n");
+  return true;
 }
+
+static bool dump_heap(const CommandCall *call, Error *error) {
+  const char *level = command_argument(call, "-gz=");
+  if (level && (level[0] < '1' || level[0] > '9' || level[1] != '\0')) {
+    return error_set(error, "-gz must be from 1 to 9, not '%s'", level);
+  }
+  struct stat status;
+  if (stat(call->operand, &status) == 0 && !command_argument(call, "-overwrite")) {
+    return error_set(error, "%s exists; GC.heap_dump -overwrite replaces it", call->operand);
+  }
+  int64_t start_ns = clock_now_ns();
+  uint64_t size;
+  HeapDumpTarget target = {.path = call->operand, .compress = level != NULL};
+  if (!heap_dump(call->runtime, NULL, target, &size, error)) return false;
+  if (stat(call->operand, &status) == 0) size = (uint64_t)status.st_size;  // As compressed.
+  command_reply_with_path(call, "Dumping heap to ", " ...\n");
+  buffer_printf(call->reply, "Heap dump file created [%" PRIu64 " bytes in %s secs]\n", size,
+                text_seconds(clock_now_ns() - start_ns).text);
+  return true;
+}
+
+static const Command COMMANDS[] = {
+    {"GC.class_histogram", print_histogram, "Count the live objects by class.",
+     "The script is paused meanwhile. -all and -parallel change nothing.", TAKES_OPTIONAL_FILE,
+     .flags = {"-all", "-parallel=N"}},
+    {"GC.heap_dump", dump_heap, "Write the live objects to an .hprof file.",
+     "-gz, or a name that ends in .gz, compresses it. A file that exists is kept\n"
+     "unless -overwrite is given. -all changes nothing.",
+     TAKES_FILE, .flags = {"-all", "-gz=N", "-overwrite"}},
+    {0},
+};
+
+const Subsystem heap_dumps_subsystem = {
+    .name = "heap dumps",
+    .is_wanted = is_wanted,
+    .size = sizeof(HeapDumps),
+    .handlers = {[EVENT_OUT_OF_MEMORY] = on_out_of_memory},
+    .commands = COMMANDS,
+};

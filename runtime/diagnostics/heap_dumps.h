@@ -14,16 +14,8 @@
 #include "base/output_file.h"
 #include "runtime/kernel/runtime.h"
 
-MUST_CHECK bool heap_dumps_start(Runtime *runtime, Error *error);
-
 // The shutdown stage for --heap-dump.
 void heap_dumps_at_end(Runtime *runtime);
-
-void heap_dumps_delete(Runtime *runtime);
-
-// The hook for --heap-dump-on-oom. Only the first time counts, so that a script that catches the
-// error and goes on is not stopped again and again.
-void heap_dumps_on_out_of_memory(Thread *thread);
 
 // The first of the three that is set. A sink runs on the caller's thread, and must not use the VM.
 typedef struct {

@@ -1,33 +1,21 @@
 #include "runtime/diagnostics/method_trace.h"
 
-#include <stdlib.h>
-
 #include "base/console.h"
 #include "base/text.h"
 #include "profiler/method_tracer.h"
+#include "runtime/kernel/subsystem.h"
 
 // A span takes about 110 bytes of JSON, and a viewer holds many times the file in memory.
 enum { MAX_SPANS = 500000 };
 
-typedef struct MethodTrace {
-  MethodTracer *tracer;
-} MethodTrace;
-
-bool method_trace_start(Runtime *runtime, Error *error) {
+static bool start(Runtime *runtime, Error *error) {
   if (!runtime->options.trace_methods) return true;
-  MethodTrace *trace = malloc(sizeof *trace);
-  if (trace) trace->tracer = method_tracer_new(runtime->trace, runtime->vm->threads, MAX_SPANS);
-  if (!trace || !trace->tracer) {
-    free(trace);
-    return error_out_of_memory(error);
-  }
-  runtime->method_trace = trace;
-  return true;
+  runtime->method_trace = method_tracer_new(runtime->trace, runtime->vm->threads, MAX_SPANS);
+  return runtime->method_trace || error_out_of_memory(error);
 }
 
 void method_trace_stop(Runtime *runtime) {
-  if (!runtime->method_trace) return;
-  MethodTraceTotals totals = method_tracer_finish(runtime->method_trace->tracer);
+  MethodTraceTotals totals = method_tracer_finish(runtime->method_trace);
   trace_counter(runtime->trace, "Dropped calls", (double)totals.dropped_calls);
   if (totals.dropped_calls == 0 && !totals.ran_out_of_memory) return;
 
@@ -45,25 +33,13 @@ void method_trace_stop(Runtime *runtime) {
   }
 }
 
-void method_trace_delete(Runtime *runtime) {
-  if (!runtime->method_trace) return;
-  method_tracer_free(runtime->method_trace->tracer);
-  free(runtime->method_trace);
-  runtime->method_trace = NULL;
+static bool destroy(Runtime *runtime) {
+  method_tracer_free(runtime->method_trace);
+  return true;
 }
 
-static MethodTracer *tracer_of(const Thread *thread) {
-  return runtime_of(thread)->method_trace->tracer;
-}
-
-void method_trace_on_instruction(Thread *thread) {
-  method_tracer_on_instruction(tracer_of(thread), thread);
-}
-
-void method_trace_on_fiber_failed(Thread *thread, const Fiber *fiber) {
-  method_tracer_on_fiber_failed(tracer_of(thread), fiber);
-}
-
-void method_trace_on_run_end(Thread *thread) {
-  method_tracer_on_run_end(tracer_of(thread), thread);
-}
+const Subsystem method_trace_subsystem = {
+    .name = "method trace",
+    .start = start,
+    .destroy = destroy,
+};

@@ -5,12 +5,12 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "runtime/diagnostics/flight_recorder.h"
-#include "vm/frames.h"
+#include "runtime/kernel/subsystem.h"
+#include "vm/fiber.h"
 
 typedef struct Span {
   struct Span *outer;  // In the same fiber, and on the same track.
-  const Function *opener;
+  uint64_t fiber_id;
   int64_t start_ns;
   TraceTrack track;
   bool is_track_borrowed;
@@ -27,7 +27,7 @@ typedef struct OpenSpans {
 } OpenSpans;
 
 bool open_spans_are_wanted(const Runtime *runtime) {
-  return runtime->trace || recording_is_running(runtime);
+  return runtime->trace || events_are_wanted(&runtime->vm->threads->listeners, EVENT_SPAN);
 }
 
 static void free_table(OpenSpans *spans) {
@@ -91,39 +91,36 @@ static Span *pop(Runtime *runtime, uintptr_t fiber, const char *detail) {
 static bool end_innermost(Thread *thread, const Fiber *fiber, const char *detail) {
   Span *span = pop(runtime_of(thread), (uintptr_t)fiber, detail);
   if (!span) return false;
-  recording_span(thread, span->name, span->start_ns);
+  SEND_EVENT(thread->list, EVENT_SPAN, thread, span->start_ns,
+             .span = {span->name, span->thread_id});
   free(span);
   return true;
 }
 
 static void end_unfinished(Runtime *runtime, uintptr_t fiber) {
   for (Span *span; (span = pop(runtime, fiber, "unfinished")); free(span)) {
-    recording_unfinished_span(runtime, span->thread_id, span->name, span->start_ns);
+    SEND_EVENT(runtime->vm->threads, EVENT_SPAN, NULL, span->start_ns,
+               .span = {span->name, span->thread_id});
   }
 }
 
-static const Function *opener_of_innermost(OpenSpans *spans, const Fiber *fiber) {
-  SCOPED_LOCK(&spans->lock);
+// The spans under this fiber's address may be those of an earlier fiber.
+static void end_predecessors(Runtime *runtime, OpenSpans *spans, Fiber *fiber) {
+  mutex_lock(&spans->lock);
   const Span *span = span_in(word_map_find(&spans->innermost, (uintptr_t)fiber));
-  return span ? span->opener : NULL;
-}
-
-// If none of the frames from `frame` on is Trace.span, the spans under this fiber's address are
-// those of an earlier fiber.
-static void end_predecessors(Runtime *runtime, const Fiber *fiber, Frame frame) {
-  OpenSpans *spans = LOAD_ACQUIRE(runtime->open_spans);
-  const Function *opener = spans ? opener_of_innermost(spans, fiber) : NULL;
-  if (!opener) return;
-  while (frame.function && frame.function != opener) frame_next(&frame);
-  if (!frame.function) end_unfinished(runtime, (uintptr_t)fiber);
+  bool is_stale = span && span->fiber_id != fiber_id(fiber);
+  mutex_unlock(&spans->lock);
+  if (is_stale) end_unfinished(runtime, (uintptr_t)fiber);
 }
 
 void open_spans_end(Thread *thread) { end_innermost(thread, thread->fiber, NULL); }
 
-void open_spans_on_fiber_failed(Thread *thread, Fiber *fiber) {
-  if (!LOAD_ACQUIRE(runtime_of(thread)->open_spans)) return;
-  end_predecessors(runtime_of(thread), fiber, frames_of_fiber(fiber));
-  while (end_innermost(thread, fiber, "error")) continue;
+static void on_fiber_failed(UNUSED void *context, const Event *event) {
+  Runtime *runtime = runtime_of(event->thread);
+  OpenSpans *spans = LOAD_ACQUIRE(runtime->open_spans);
+  if (!spans) return;
+  end_predecessors(runtime, spans, event->fiber);
+  while (end_innermost(event->thread, event->fiber, "error")) continue;
 }
 
 // Beginning
@@ -162,11 +159,10 @@ bool open_spans_begin(Thread *thread, const String *name) {
   OpenSpans *spans = ensure_table(runtime_of(thread));
   Span *span = spans ? malloc(sizeof *span + name->length + 1) : NULL;
   if (!span) return false;
-  Frame frame = frames_of_fiber(thread->fiber);
-  *span = (Span){.opener = frame.function, .thread_id = thread->id, .name_length = name->length};
+  *span = (Span){
+      .fiber_id = fiber_id(thread->fiber), .thread_id = thread->id, .name_length = name->length};
   memcpy(span->name, name->bytes, name->length + 1);
-  frame_next(&frame);
-  end_predecessors(runtime_of(thread), thread->fiber, frame);
+  end_predecessors(runtime_of(thread), spans, thread->fiber);
   if (push(thread, spans, span)) return true;
   free(span);
   return false;
@@ -202,7 +198,14 @@ void open_spans_end_all(Runtime *runtime) {
   }
 }
 
-void open_spans_delete(Runtime *runtime) {
+static bool destroy(Runtime *runtime) {
   free_table(runtime->open_spans);
-  runtime->open_spans = NULL;
+  return true;
 }
+
+const Subsystem open_spans_subsystem = {
+    .name = "open spans",
+    .destroy = destroy,
+    .handlers = {[EVENT_FIBER_FAILED] = on_fiber_failed},
+    .modules = MODULES(&DEBUG_MODULE),
+};

@@ -15,21 +15,20 @@
 
 #include "runtime/kernel/runtime.h"
 
+// The module through which scripts reach spans, and the other diagnostics.
+extern const BuiltinModule DEBUG_MODULE;
+
 // Tells whether a span that began now would be written anywhere.
 bool open_spans_are_wanted(const Runtime *runtime);
 
-// For the running fiber, whose innermost frame is Trace.span. Returns false if memory ran out.
+// For the running fiber. Returns false if memory ran out.
 MUST_CHECK bool open_spans_begin(Thread *thread, const String *name);
 void open_spans_end(Thread *thread);
-
-// Ends the spans that an error has cut short.
-void open_spans_on_fiber_failed(Thread *thread, Fiber *fiber);
 
 // Ends those on the calling thread's own track, so that its shutdown does not show inside them.
 void open_spans_end_callers(Runtime *runtime);
 
-// Shutdown stages.
+// The shutdown stage.
 void open_spans_end_all(Runtime *runtime);
-void open_spans_delete(Runtime *runtime);
 
 #endif

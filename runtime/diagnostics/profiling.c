@@ -5,7 +5,7 @@
 #include "base/console.h"
 #include "profiler/formats/profile_output.h"
 #include "profiler/sampler/session.h"
-#include "runtime/kernel/builtin.h"
+#include "runtime/kernel/subsystem.h"
 
 typedef struct Profiling {
   Sampler *sampler;
@@ -21,7 +21,8 @@ static ProfileKind time_kind(const Options *options) {
   return options->profiles_wall_time ? PROFILE_WALL : PROFILE_CPU;
 }
 
-bool profiling_validate(const Options *options, Error *error) {
+// Each profile's file must have a name that picks a format.
+static bool validate(const Options *options, Error *error) {
   const char *time = options->profile.path, *allocation = options->alloc_profile.path;
   return (!time || profile_output_check_name(time, time_kind(options), error)) &&
          (!allocation || profile_output_check_name(allocation, PROFILE_ALLOCATION, error));
@@ -60,12 +61,11 @@ static bool start_sessions(Runtime *runtime, Error *error) {
          start_time(runtime, options->profile.path, options->profile_delay_ns, error);
 }
 
-bool profiling_start(Runtime *runtime, Error *error) {
-  Profiling *profiling = runtime->profiling = calloc(1, sizeof *profiling);
-  if (!profiling) return error_out_of_memory(error);
+static bool start(Runtime *runtime, Error *error) {
+  Profiling *profiling = runtime->profiling;
   mutex_init(&profiling->lock, LOCK_CONTROL);
-  profiling->sampler = sampler_new(runtime->vm, BUILTIN_MODULES, error);
-  return profiling->sampler && start_sessions(runtime, error);
+  profiling->sampler = sampler_new(runtime->vm, builtin_modules());
+  return profiling->sampler ? start_sessions(runtime, error) : error_out_of_memory(error);
 }
 
 static bool print_table(const Profile *profile, Error *error) {
@@ -108,9 +108,7 @@ static void finish_at_shutdown(Runtime *runtime, Session **session) {
 
 void profiling_stop(Runtime *runtime) {
   Profiling *profiling = runtime->profiling;
-  if (!profiling) return;
   SCOPED_LOCK(&profiling->lock);
-  if (profiling->has_stopped) return;
   profiling->has_stopped = true;
   Error error;
   if (profiling->report && !session_stop(profiling->report, &error)) {
@@ -120,18 +118,12 @@ void profiling_stop(Runtime *runtime) {
   finish_at_shutdown(runtime, &profiling->allocation);
 }
 
-void profiling_delete(Runtime *runtime) {
+static bool destroy(Runtime *runtime) {
   Profiling *profiling = runtime->profiling;
-  if (!profiling) return;
   session_free(profiling->report);
   sampler_free(profiling->sampler);
   mutex_destroy(&profiling->lock);
-  free(profiling);
-  runtime->profiling = NULL;
-}
-
-void profiling_on_allocation(Thread *thread, const Class *class, size_t size, size_t weight_bytes) {
-  sampler_on_allocation(profiling_sampler(runtime_of(thread)), thread, class, size, weight_bytes);
+  return true;
 }
 
 bool profiling_begin(Runtime *runtime, const char *path, Error *error) {
@@ -159,3 +151,40 @@ const Profile *profiling_report_profile(Runtime *runtime) {
 }
 
 Sampler *profiling_sampler(Runtime *runtime) { return runtime->profiling->sampler; }
+
+// Live control
+
+static bool start_profile(const CommandCall *call, Error *error) {
+  if (!profiling_begin(call->runtime, call->operand, error)) return false;
+  if (call->operand) {
+    command_reply_with_path(call, "Started a profile, to be written to ", "\n");
+  } else {
+    buffer_append_text(call->reply, "Started a profile, to be shown on the VM's standard error\n");
+  }
+  return true;
+}
+
+static bool stop_profile(const CommandCall *call, Error *error) {
+  if (!profiling_end(call->runtime, error)) return false;
+  buffer_append_text(call->reply, "Stopped the profile, and wrote it\n");
+  return true;
+}
+
+static const Command COMMANDS[] = {
+    {"Profile.start", start_profile, "Start sampling where time goes.",
+     "FILE ends in .pb.gz, .folded or .prof. Without one, a table goes to the VM's\n"
+     "standard error.",
+     .takes = TAKES_OPTIONAL_FILE},
+    {"Profile.stop", stop_profile, .summary = "Stop sampling, and write the profile."},
+    {0},
+};
+
+const Subsystem profiling_subsystem = {
+    .name = "profiler",
+    .validate = validate,
+    .size = sizeof(Profiling),
+    .start = start,
+    .failure = STATUS_IO_ERROR,
+    .destroy = destroy,
+    .commands = COMMANDS,
+};

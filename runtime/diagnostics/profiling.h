@@ -11,18 +11,8 @@
 #include "profiler/sampler/sampler.h"
 #include "runtime/kernel/runtime.h"
 
-// Checks that each profile's file has a name that picks a format.
-MUST_CHECK bool profiling_validate(const Options *options, Error *error);
-
-MUST_CHECK bool profiling_start(Runtime *runtime, Error *error);
-
 // The shutdown stage: writes the last batches, and joins the threads. No profile starts afterwards.
 void profiling_stop(Runtime *runtime);
-
-// After the thread list has been deleted.
-void profiling_delete(Runtime *runtime);
-
-void profiling_on_allocation(Thread *thread, const Class *class, size_t size, size_t weight_bytes);
 
 // Start and stop the time profile while the script runs. With no path, the table goes to standard
 // error. The caller must not be runnable.
@@ -30,7 +20,7 @@ MUST_CHECK bool profiling_begin(Runtime *runtime, const char *path, Error *error
 MUST_CHECK bool profiling_end(Runtime *runtime, Error *error);
 
 // The CPU profile of the whole run, or NULL without --report. It is valid from profiling_stop until
-// profiling_delete. Its methods have their source; see profile_read_kept_line.
+// the end of shutdown. Its methods have their source; see profile_read_kept_line.
 const Profile *profiling_report_profile(Runtime *runtime);
 
 Sampler *profiling_sampler(Runtime *runtime);

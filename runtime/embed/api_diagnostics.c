@@ -44,8 +44,8 @@ bool nestboxControlRecording(WrenVM *vm, const char *verb, const char *const *ar
   int count = 0;
   while (arguments && arguments[count]) count++;
   SCOPED_BUFFER(text);
-  return recording_command(vm->runtime, verb, count, (char *const *)arguments, &text,
-                           &host->last_error) &&
+  return flight_recorder_command(vm->runtime, verb, count, (char *const *)arguments, &text,
+                                 &host->last_error) &&
          (!reply || send_text(host, &text, reply, context));
 }
 

@@ -6,7 +6,7 @@
 #include "runtime/daemons/daemons.h"
 #include "runtime/embed/host_hooks.h"
 #include "runtime/embed/scope.h"
-#include "runtime/kernel/shutdown.h"
+#include "runtime/kernel/life_cycle.h"
 #include "vm/collect.h"
 
 int wrenGetVersionNumber(void) { return WREN_VERSION_NUMBER; }

@@ -47,17 +47,14 @@ HostThread *host_thread_create(WrenVM *vm, Thread *thread) {
   return host;
 }
 
-static bool is_process_ending(const WrenVM *vm) {
-  return LOAD_RELAXED(vm->runtime->life_cycle->shutdown.is_process_ending);
-}
-
-static void on_detach(void *context, Thread *thread) {
+static void on_detach(void *context, const Event *event) {
   WrenVM *vm = context;
+  Thread *thread = event->thread;
   HostThread *host = thread->data[THREAD_DATA_API];
   if (!host) return;
   take_new_cache_key(vm);
   // A thread that shutdown abandons may be reading its slots at this moment.
-  if (thread->run || is_process_ending(vm)) {
+  if (thread->run || life_cycle_is_process_ending(vm->runtime)) {
     vm->has_abandoned_thread = true;
     return;
   }
@@ -120,8 +117,7 @@ HostThread *host_thread_attach(WrenVM *vm, const char *name) {
     return host;
   }
   // Another thread has called exit, and ours could not know. An error might crash it first.
-  if (vm->runtime->is_embedded && is_process_ending(vm) &&
-      !pthread_equal(vm->runtime->life_cycle->ender, pthread_self())) {
+  if (vm->runtime->is_embedded && life_cycle_is_exiting_elsewhere(vm->runtime)) {
     os_thread_park_forever();
   }
   console_notice("this thread cannot call the VM: %s", error.message);
@@ -161,8 +157,9 @@ WrenVM *host_new(const WrenConfiguration *configuration) {
 void host_connect(WrenVM *vm, Runtime *runtime) {
   if (vm->runtime) return;
   vm->runtime = runtime;
-  vm->listener = (ThreadListener){.context = vm, .on_detach = on_detach};
-  thread_list_add_listener(runtime->vm->threads, &vm->listener);
+  static EventHandler *const HANDLERS[EVENT_COUNT] = {[EVENT_THREAD_DETACH] = on_detach};
+  vm->listener = (Listener){HANDLERS, .context = vm};
+  events_listen(runtime->vm->threads, &vm->listener, ALL_EVENTS);
 }
 
 bool host_register(WrenVM *vm) {

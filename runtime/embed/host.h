@@ -32,7 +32,7 @@ struct WrenVM {
   Runtime *runtime;
   WrenConfiguration configuration;
   uint32_t allowed_modules;  // See host_hooks.c.
-  ThreadListener listener;
+  Listener listener;
   bool has_abandoned_thread;  // Which may still use this, so it must not be freed.
   WrenVM *next;               // In the process's list of live VMs.
 };

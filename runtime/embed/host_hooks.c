@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "runtime/embed/libraries.h"
 #include "runtime/embed/scope.h"
-#include "runtime/kernel/builtin.h"
+#include "runtime/kernel/subsystem.h"
 #include "vm/describe.h"
 #include "vm/errors.h"
 #include "vm/string.h"
@@ -67,34 +67,22 @@ static void report_runtime_error(Thread *thread, Value error) {
 
 // A host may be running scripts that it does not trust, and its foreign methods may not be
 // thread-safe. So it gets the two modules that libwren has, and must ask for any other.
-static const struct {
-  const char *name;
-  bool is_harmless;
-  const char *imports;
-} MODULES[] = {
-    {"meta", true, NULL},       {"random", true, NULL},        {"debug", false, NULL},
-    {"thread", false, NULL},    {"os", false, NULL},           {"scheduler", false, NULL},
-    {"io", false, "scheduler"}, {"timer", false, "scheduler"}, {"ffi", false, NULL},
-};
-
-static int module_number(const char *name) {
-  for (size_t i = 0; i < COUNT_OF(MODULES); i++) {
-    if (strcmp(MODULES[i].name, name) == 0) return (int)i;
-  }
-  return -1;
+static uint32_t bit_for(const BuiltinModule *module) {
+  size_t number = 0;
+  while (builtin_modules()[number] != module) number++;
+  return 1U << number;
 }
 
 bool host_allow_module(WrenVM *vm, const char *name) {
-  int number = module_number(name);
-  if (number < 0) return false;
-  __atomic_fetch_or(&vm->allowed_modules, 1U << number, __ATOMIC_RELAXED);
-  return !MODULES[number].imports || host_allow_module(vm, MODULES[number].imports);
+  const BuiltinModule *module = builtin_module_find(name);
+  if (!module) return false;
+  __atomic_fetch_or(&vm->allowed_modules, bit_for(module), __ATOMIC_RELAXED);
+  return !module->imports || host_allow_module(vm, module->imports);
 }
 
 bool host_allows_module(const WrenVM *vm, const char *name) {
-  int number = module_number(name);
-  return number >= 0 &&
-         (MODULES[number].is_harmless || (LOAD_RELAXED(vm->allowed_modules) >> number & 1));
+  const BuiltinModule *module = builtin_module_find(name);
+  return module && (module->is_standard || (LOAD_RELAXED(vm->allowed_modules) & bit_for(module)));
 }
 
 // Imports

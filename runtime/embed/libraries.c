@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "runtime/embed/scope.h"
+#include "runtime/kernel/subsystem.h"
 
 typedef struct {
   WrenBindForeignMethodFn bind_method;
@@ -55,7 +56,8 @@ static bool load(NativeLibraries *libraries, const char *name, Error *error) {
   return true;
 }
 
-bool native_libraries_start(Runtime *runtime, Error *error) {
+// Opens the libraries in order, and runs their load hooks.
+static bool start(Runtime *runtime, Error *error) {
   const TextList *names = &runtime->options.native_libraries;
   if (names->count == 0) return true;
   NativeLibraries *libraries = calloc(1, sizeof *libraries + names->count * sizeof(Library));
@@ -75,7 +77,6 @@ bool native_libraries_start(Runtime *runtime, Error *error) {
 
 void native_libraries_unload(Runtime *runtime) {
   NativeLibraries *libraries = runtime->native_libraries;
-  if (!libraries) return;
   if (!runtime->is_embedded) host_unregister(libraries->vm);
   for (size_t i = libraries->count; i-- > 0;) {
     if (libraries->loaded[i].on_unload) libraries->loaded[i].on_unload(libraries->vm);
@@ -140,3 +141,10 @@ void native_libraries_bind_method(Thread *thread, const Class *class, bool is_st
     if (method) *binding = scope_bind_method(method);
   }
 }
+
+const Subsystem native_libraries_subsystem = {
+    .name = "native libraries",
+    .start = start,
+    .failure = STATUS_NO_INPUT,
+    .visit_roots = host_visit_roots,
+};

@@ -11,9 +11,6 @@
 
 #include "runtime/kernel/runtime.h"
 
-// Opens the libraries in order, and runs their load hooks.
-MUST_CHECK bool native_libraries_start(Runtime *runtime, Error *error);
-
 // Runs the unload hooks in the opposite order, once no finalizer is left to run.
 void native_libraries_unload(Runtime *runtime);
 

@@ -6,6 +6,7 @@
 #include "vm/errors.h"
 #include "vm/fiber.h"
 #include "vm/list.h"
+#include "vm/run.h"
 
 // Errors
 
@@ -17,7 +18,7 @@ void scope_deliver_error(HostThread *host) {
   if (scope->kind == SCOPE_METHOD) {
     if (!scope->error) scope->error = error;  // Later ones are most likely its consequences.
   } else if (scope->kind == SCOPE_OUTERMOST && host->vm->configuration.errorFn) {
-    thread->vm->options.hooks.report_runtime_error(thread, error);
+    run_report_error(thread, error);
   } else {
     // The callback that made this mistake may be the errorFn itself.
     console_notice("%s", describe_error(error));

@@ -6,7 +6,8 @@
 #include "runtime/ffi/ffi.h"
 #include "runtime/ffi/library.h"
 #include "runtime/ffi/memory.h"
-#include "runtime/kernel/builtin.h"
+#include "runtime/kernel/life_cycle.h"
+#include "runtime/kernel/subsystem.h"
 #include "vm/errors.h"
 #include "vm/list.h"
 
@@ -61,4 +62,16 @@ static const NativeClass CLASSES[] = {
     {0},
 };
 
-const BuiltinModule FFI_MODULE = {"ffi", ffi_source, CLASSES};
+static const BuiltinModule FFI_MODULE = {"ffi", ffi_source, .classes = CLASSES};
+
+// A thread that was left in native code may be in one of our calls.
+static bool destroy(Runtime *runtime) {
+  return !life_cycle_shutdown(runtime)->has_thread_in_native_code;
+}
+
+const Subsystem ffi_subsystem = {
+    .name = "FFI",
+    .size = sizeof(Ffi),
+    .destroy = destroy,
+    .modules = MODULES(&FFI_MODULE),
+};

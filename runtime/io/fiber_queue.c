@@ -1,12 +1,12 @@
 #include "runtime/io/fiber_queue.h"
 
-static bool precedes(const Waiter *a, const Waiter *b) {
+static bool precedes(const WaitingFiber *a, const WaitingFiber *b) {
   return a->rank != b->rank ? a->rank < b->rank : a->ticket < b->ticket;
 }
 
 // Moves the hole at `index` up or down to where `waiter` belongs, and fills it.
-static void place(FiberQueue *queue, size_t index, Waiter waiter) {
-  Waiter *items = queue->items;
+static void place(FiberQueue *queue, size_t index, WaitingFiber waiter) {
+  WaitingFiber *items = queue->items;
   for (; index > 0 && precedes(&waiter, &items[(index - 1) / 2]); index = (index - 1) / 2) {
     items[index] = items[(index - 1) / 2];
   }
@@ -21,7 +21,7 @@ static void place(FiberQueue *queue, size_t index, Waiter waiter) {
 
 static bool grow(FiberQueue *queue) {
   size_t capacity = MAX(queue->capacity * 2, 4);
-  Waiter *items = gc_allocate_root(capacity * sizeof *items);
+  WaitingFiber *items = gc_allocate_root(capacity * sizeof *items);
   if (!items) return false;
   if (queue->count > 0) memcpy(items, queue->items, queue->count * sizeof *items);
   gc_free_root(queue->items);
@@ -30,15 +30,15 @@ static bool grow(FiberQueue *queue) {
   return true;
 }
 
-bool fiber_queue_add(FiberQueue *queue, Waiter waiter) {
+bool fiber_queue_add(FiberQueue *queue, WaitingFiber waiter) {
   if (queue->count == queue->capacity && !grow(queue)) return false;
   place(queue, queue->count++, waiter);
   return true;
 }
 
-Waiter fiber_queue_remove(FiberQueue *queue, size_t index) {
-  Waiter removed = queue->items[index];
-  Waiter last = queue->items[--queue->count];
+WaitingFiber fiber_queue_remove(FiberQueue *queue, size_t index) {
+  WaitingFiber removed = queue->items[index];
+  WaitingFiber last = queue->items[--queue->count];
   queue->items[queue->count].fiber = NULL;  // The collector scans the whole block.
   if (index < queue->count) place(queue, index, last);
   return removed;

@@ -11,18 +11,18 @@ typedef struct {
   uint64_t ticket;  // Breaks ties in order of arrival.
   int64_t deadline_ns;
   DescriptorWait descriptor;
-} Waiter;
+} WaitingFiber;
 
 // Starts out zeroed. `items[0]` is the first.
 typedef struct {
-  Waiter *items;
+  WaitingFiber *items;
   size_t count;
   size_t capacity;
 } FiberQueue;
 
 // Returns false if memory runs out.
-MUST_CHECK bool fiber_queue_add(FiberQueue *queue, Waiter waiter);
-Waiter fiber_queue_remove(FiberQueue *queue, size_t index);
+MUST_CHECK bool fiber_queue_add(FiberQueue *queue, WaitingFiber waiter);
+WaitingFiber fiber_queue_remove(FiberQueue *queue, size_t index);
 // Also frees its memory.
 void fiber_queue_clear(FiberQueue *queue);
 

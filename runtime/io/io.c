@@ -2,12 +2,10 @@
 
 #include "runtime/io/io.h"
 
-#include <stdlib.h>
-
 #include "base/embed.h"
 #include "runtime/io/io_classes.h"
 #include "runtime/io/scheduler.h"
-#include "runtime/kernel/builtin.h"
+#include "runtime/kernel/subsystem.h"
 
 EMBED_FILE(io_source, "runtime/io/io.wren");
 
@@ -20,31 +18,30 @@ static const NativeClass IO_CLASSES[] = {
     {0},
 };
 
-const BuiltinModule IO_MODULE = {"io", io_source, IO_CLASSES};
+static const BuiltinModule IO_MODULE = {"io", io_source, .classes = IO_CLASSES,
+                                        .imports = "scheduler"};
 
+// What there is to keep is each thread's, or the process's.
 struct Io {
-  ThreadListener listener;
+  char nothing;
 };
 
-static void on_detach(UNUSED void *context, Thread *thread) { scheduler_free(thread); }
+static void on_detach(UNUSED void *context, const Event *event) { scheduler_free(event->thread); }
 
-bool io_start(Runtime *runtime, Error *error) {
-  if (!(runtime->io = calloc(1, sizeof *runtime->io))) return error_out_of_memory(error);
-  runtime->io->listener.on_detach = on_detach;
-  thread_list_add_listener(runtime->vm->threads, &runtime->io->listener);
+static void name_roots(Runtime *runtime, RootVisitor *visit, void *context) {
+  FOR_EACH_THREAD (thread, runtime->vm->threads) scheduler_visit_roots(thread, visit, context);
+}
+
+static bool destroy(UNUSED Runtime *runtime) {
+  stdin_restore();
   return true;
 }
 
-void io_delete(Runtime *runtime) {
-  if (!runtime->io) return;
-  stdin_restore();
-  if (runtime->vm->threads) {
-    thread_list_remove_listener(runtime->vm->threads, &runtime->io->listener);
-  }
-  free(runtime->io);
-  runtime->io = NULL;
-}
-
-void io_visit_roots(Runtime *runtime, RootVisitor *visit, void *context) {
-  FOR_EACH_THREAD (thread, runtime->vm->threads) scheduler_visit_roots(thread, visit, context);
-}
+const Subsystem io_subsystem = {
+    .name = "I/O",
+    .size = sizeof(struct Io),
+    .destroy = destroy,
+    .handlers = {[EVENT_THREAD_DETACH] = on_detach},
+    .visit_roots = name_roots,
+    .modules = MODULES(&IO_MODULE, &OS_MODULE, &TIMER_MODULE, &SCHEDULER_MODULE),
+};

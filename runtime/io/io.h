@@ -10,13 +10,7 @@
 #include "runtime/kernel/runtime.h"
 #include "vm/run.h"
 
-MUST_CHECK bool io_start(Runtime *runtime, Error *error);
-
-// Also puts the terminal back as it was.
-void io_delete(Runtime *runtime);
-
-// Names the fibers that the threads' schedulers hold.
-void io_visit_roots(Runtime *runtime, RootVisitor *visit, void *context);
+extern const BuiltinModule OS_MODULE, TIMER_MODULE, SCHEDULER_MODULE;
 
 // After a run that ended with `result`, resumes the thread's waiting fibers until none is left or
 // one fails, and returns how that ended. After a failure or a stop the others are dropped. The

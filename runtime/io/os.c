@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "base/embed.h"
+#include "runtime/io/io.h"
 #include "runtime/io/system_calls.h"
-#include "runtime/kernel/builtin.h"
-#include "runtime/kernel/shutdown.h"
+#include "runtime/kernel/life_cycle.h"
 #include "vm/errors.h"
 #include "vm/list.h"
 #include "vm/string.h"
@@ -97,4 +97,4 @@ static const NativeClass OS_CLASSES[] = {
     {0},
 };
 
-const BuiltinModule OS_MODULE = {"os", os_source, OS_CLASSES};
+const BuiltinModule OS_MODULE = {"os", os_source, .classes = OS_CLASSES};

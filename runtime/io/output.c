@@ -4,20 +4,20 @@
 
 #include "base/console.h"
 #include "runtime/io/stalled_streams.h"
-#include "runtime/kernel/shutdown.h"
+#include "runtime/kernel/life_cycle.h"
+#include "runtime/kernel/subsystem.h"
 #include "vm/errors.h"
 
 // A longer line is written in pieces, so that memory stays bounded.
 enum { MAX_HELD_BYTES = 1 << 20 };
 
 typedef struct Output {
-  ThreadListener listener;
   // Both change under the thread list's lock.
   size_t thread_count;
   Buffer orphaned;  // The unfinished lines of threads that left without releasing them.
 } Output;
 
-static void on_attach(void *context, UNUSED Thread *thread) {
+static void on_attach(void *context, UNUSED const Event *event) {
   Output *output = context;
   STORE_RELAXED(output->thread_count, output->thread_count + 1);
 }
@@ -34,32 +34,13 @@ static Buffer *take_line(Thread *thread) {
   return line;
 }
 
-static void on_detach(void *context, Thread *thread) {
+static void on_detach(void *context, const Event *event) {
   Output *output = context;
   STORE_RELAXED(output->thread_count, output->thread_count - 1);
-  Buffer *line = take_line(thread);
+  Buffer *line = take_line(event->thread);
   if (!line) return;
   buffer_append(&output->orphaned, buffer_text(line), line->length);
   free_line(line);
-}
-
-bool output_start(Runtime *runtime, Error *error) {
-  if (runtime->is_embedded) return true;
-  Output *output = calloc(1, sizeof *output);
-  if (!output) return error_out_of_memory(error);
-  output->listener = (ThreadListener){output, on_attach, on_detach, NULL};
-  thread_list_add_listener(runtime->vm->threads, &output->listener);
-  runtime->output = output;
-  return true;
-}
-
-void output_delete(Runtime *runtime) {
-  Output *output = runtime->output;
-  thread_list_remove_listener(runtime->vm->threads, &output->listener);
-  console_write(output->orphaned.bytes, output->orphaned.length, false);
-  buffer_free(&output->orphaned);
-  free(output);
-  runtime->output = NULL;
 }
 
 ALWAYS_INLINE int write_natively(Thread *thread, const char *bytes, size_t length,
@@ -151,3 +132,20 @@ void output_finish(Runtime *runtime) {
 }
 
 void output_stop_waiting(UNUSED Runtime *runtime) { stalled_streams_watch(); }
+
+static bool is_wanted(const Runtime *runtime) { return !runtime->is_embedded; }
+
+static bool destroy(Runtime *runtime) {
+  Buffer *orphaned = &runtime->output->orphaned;
+  console_write(orphaned->bytes, orphaned->length, false);
+  buffer_free(orphaned);
+  return true;
+}
+
+const Subsystem output_subsystem = {
+    .name = "output",
+    .is_wanted = is_wanted,
+    .size = sizeof(Output),
+    .destroy = destroy,
+    .handlers = {[EVENT_THREAD_ATTACH] = on_attach, [EVENT_THREAD_DETACH] = on_detach},
+};

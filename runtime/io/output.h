@@ -12,9 +12,6 @@
 
 #include "runtime/kernel/runtime.h"
 
-MUST_CHECK bool output_start(Runtime *runtime, Error *error);
-void output_delete(Runtime *runtime);
-
 // The VM's `write` hook. If standard output has failed, it ends the program with status 74.
 bool output_write(Thread *thread, const char *bytes, size_t length, bool add_newline);
 

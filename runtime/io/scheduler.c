@@ -6,7 +6,6 @@
 #include "base/embed.h"
 #include "runtime/io/fiber_queue.h"
 #include "runtime/io/io.h"
-#include "runtime/kernel/builtin.h"
 #include "vm/errors.h"
 #include "vm/fiber.h"
 #include "vm/string.h"
@@ -64,7 +63,7 @@ void scheduler_visit_roots(const Thread *thread, RootVisitor *visit, void *conte
   }
 }
 
-static bool enqueue(Thread *thread, FiberQueue *queue, Waiter waiter) {
+static bool enqueue(Thread *thread, FiberQueue *queue, WaitingFiber waiter) {
   waiter.ticket = ++scheduler_of(thread)->last_ticket;
   if (fiber_queue_add(queue, waiter)) return true;
   raise_out_of_memory(thread);
@@ -97,7 +96,7 @@ static bool promote_ready(Thread *thread, Scheduler *scheduler, const struct pol
                           size_t count) {
   int64_t now_ns = clock_now_ns();
   for (size_t next = 0; next < scheduler->polling.count;) {
-    Waiter waiter = scheduler->polling.items[next++];
+    WaitingFiber waiter = scheduler->polling.items[next++];
     const DescriptorWait *wait = &waiter.descriptor;
     if (!fds[find_entry(fds, count, wait)].revents && !has_counted_on(wait)) continue;
     waiter.rank = waiter.deadline_ns = now_ns;
@@ -193,7 +192,7 @@ static Value run_next(Thread *thread, Scheduler *scheduler) {
   return fiber_transfer(thread, fiber_queue_remove(&scheduler->added, 0).fiber, VALUE_NULL);
 }
 
-static Value suspend_in(Thread *thread, FiberQueue *queue, Waiter waiter) {
+static Value suspend_in(Thread *thread, FiberQueue *queue, WaitingFiber waiter) {
   waiter.fiber = thread->fiber;
   waiter.fiber->is_exposed = true;
   return enqueue(thread, queue, waiter) ? run_next(thread, scheduler_of(thread)) : VALUE_FAILED;
@@ -219,7 +218,7 @@ Value scheduler_sleep(Thread *thread, int64_t duration_ns) {
   }
   int64_t rank = scheduler->turn_start_ns + MIN(duration_ns, INT64_MAX - now_ns);
   return suspend_in(thread, &scheduler->sleeping,
-                    (Waiter){.rank = rank, .deadline_ns = deadline_ns});
+                    (WaitingFiber){.rank = rank, .deadline_ns = deadline_ns});
 }
 
 Value scheduler_await(Thread *thread, DescriptorWait wait) {
@@ -232,7 +231,7 @@ Value scheduler_await(Thread *thread, DescriptorWait wait) {
   }
   Scheduler *scheduler = ensure_scheduler(thread);
   if (!scheduler) return VALUE_FAILED;
-  return suspend_in(thread, &scheduler->polling, (Waiter){.descriptor = wait});
+  return suspend_in(thread, &scheduler->polling, (WaitingFiber){.descriptor = wait});
 }
 
 // Draining
@@ -269,7 +268,7 @@ NATIVE(add_fiber) {
     return raise_error(thread, "Argument must be a fiber.");
   }
   Scheduler *scheduler = ensure_scheduler(thread);
-  return scheduler && enqueue(thread, &scheduler->added, (Waiter){.fiber = as_fiber(args[1])})
+  return scheduler && enqueue(thread, &scheduler->added, (WaitingFiber){.fiber = as_fiber(args[1])})
              ? VALUE_NULL
              : VALUE_FAILED;
 }
@@ -286,4 +285,4 @@ static const NativeMethod SCHEDULER_METHODS[] = {
 
 const BuiltinModule SCHEDULER_MODULE = {
     "scheduler", scheduler_source,
-    (const NativeClass[]){{.name = "Scheduler", .methods = SCHEDULER_METHODS}, {0}}};
+    .classes = (const NativeClass[]){{.name = "Scheduler", .methods = SCHEDULER_METHODS}, {0}}};

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/embed.h"
+#include "runtime/io/io.h"
 #include "runtime/io/scheduler.h"
-#include "runtime/kernel/builtin.h"
 #include "vm/errors.h"
 
 EMBED_FILE(timer_source, "runtime/io/timer.wren");
@@ -20,4 +20,6 @@ NATIVE(sleep_for) {
 static const NativeMethod TIMER_METHODS[] = {FRAMED("static sleep_(_)", sleep_for), END_OF_METHODS};
 
 const BuiltinModule TIMER_MODULE = {
-    "timer", timer_source, (const NativeClass[]){{.name = "Timer", .methods = TIMER_METHODS}, {0}}};
+    "timer", timer_source,
+    .classes = (const NativeClass[]){{.name = "Timer", .methods = TIMER_METHODS}, {0}},
+    .imports = "scheduler"};

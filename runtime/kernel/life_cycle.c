@@ -3,9 +3,29 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/console.h"
 #include "base/os_thread.h"
-#include "runtime/control/signals.h"
-#include "runtime/io/output.h"
+
+typedef enum {
+  PHASE_STARTING,
+  PHASE_RUNNING,
+  PHASE_WAITING_FOR_THREADS,
+  PHASE_STOPPING,
+  PHASE_ENDED,
+} Phase;
+
+typedef struct LifeCycle {
+  Mutex lock;  // Guards all but `shutdown`.
+  Condition changed;
+  Phase phase;
+  Ending ending;
+  int status;
+  size_t holds;
+  pthread_t ender;
+  bool has_latecomer;  // Another thread asked too, and may still be looking at the Runtime.
+  void (*run_stages)(Runtime *runtime);
+  Shutdown shutdown;
+} LifeCycle;
 
 // The command line's runtime, for when a native library calls exit. A host's are the business of
 // the embedding API.
@@ -22,14 +42,14 @@ static void watch_for_exit(Runtime *runtime) {
   STORE_RELEASE(own_runtime, runtime);
 }
 
-bool life_cycle_start(Runtime *runtime, Error *error) {
+bool life_cycle_start(Runtime *runtime, void (*run_stages)(Runtime *runtime), Error *error) {
   LifeCycle *life = calloc(1, sizeof *life);
   if (!life) return error_out_of_memory(error);
   mutex_init(&life->lock, LOCK_RUNTIME);
   condition_init(&life->changed);
+  life->run_stages = run_stages;
   runtime->life_cycle = life;
   if (!runtime->is_embedded) watch_for_exit(runtime);
-  signals_install(runtime);
   return true;
 }
 
@@ -39,8 +59,6 @@ static void enter_phase(LifeCycle *life, Phase phase) {
 }
 
 void life_cycle_open(Runtime *runtime) {
-  int signal_number = signals_fatal_one(runtime);
-  if (signal_number != 0) runtime_exit(runtime, ENDING_SIGNAL, signals_status(signal_number));
   LifeCycle *life = runtime->life_cycle;
   SCOPED_LOCK(&life->lock);
   if (life->phase == PHASE_STARTING) enter_phase(life, PHASE_RUNNING);
@@ -74,6 +92,30 @@ bool life_cycle_is_stopping(const Runtime *runtime) {
 Ending life_cycle_ending(const Runtime *runtime) {
   SCOPED_LOCK(&runtime->life_cycle->lock);
   return runtime->life_cycle->ending;
+}
+
+const char *life_cycle_reason(const Runtime *runtime) {
+  static const char *const REASONS[] = {
+      [ENDING_NORMAL] = "The script ended",      [ENDING_ERROR] = "The script failed",
+      [ENDING_EXIT] = "The program called exit", [ENDING_SIGNAL] = "A signal arrived",
+      [ENDING_TIMEOUT] = "The time ran out",     [ENDING_FAILED_START] = "Start-up failed",
+  };
+  return REASONS[life_cycle_ending(runtime)];
+}
+
+Shutdown *life_cycle_shutdown(const Runtime *runtime) { return &runtime->life_cycle->shutdown; }
+
+bool life_cycle_is_process_ending(const Runtime *runtime) {
+  return LOAD_RELAXED(runtime->life_cycle->shutdown.is_process_ending);
+}
+
+bool life_cycle_is_exiting_elsewhere(const Runtime *runtime) {
+  return life_cycle_is_process_ending(runtime) &&
+         !pthread_equal(runtime->life_cycle->ender, pthread_self());
+}
+
+bool life_cycle_leaves_threads(const Runtime *runtime) {
+  return life_cycle_is_process_ending(runtime) || runtime->life_cycle->shutdown.abandoned_count > 0;
 }
 
 // In a process that is ending, any thread may yet call in, and must find that it is too late.
@@ -120,7 +162,7 @@ static bool claim_from_inside(Runtime *runtime, Ending ending, int status) {
 }
 
 static void *run_stages(void *runtime) {
-  shutdown_run_stages(runtime);
+  ((Runtime *)runtime)->life_cycle->run_stages(runtime);
   return NULL;
 }
 
@@ -133,6 +175,11 @@ static void free_runtime(Runtime *runtime) {
   }
   options_free(&runtime->options);
   free(runtime);
+}
+
+void runtime_output_failed(Runtime *runtime, const Error *error) {
+  console_notice("%s", error->message);
+  STORE_RELAXED(runtime->has_failed_output, true);
 }
 
 // Settles the status, and returns true if the caller is the last who knows of the runtime.
@@ -153,8 +200,6 @@ static int shut_down(Runtime *runtime) {
     run_stages(runtime);
   }
   free(runtime->life_cycle->shutdown.values_in_use.items);
-  output_finish(runtime);
-  signals_uninstall(runtime);
   if (!runtime->is_embedded) STORE_RELEASE(own_runtime, NULL);
   int status;
   if (announce_end(runtime, &status)) free_runtime(runtime);

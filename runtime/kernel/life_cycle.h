@@ -10,15 +10,16 @@
 #ifndef NESTBOX_RUNTIME_KERNEL_LIFE_CYCLE_H
 #define NESTBOX_RUNTIME_KERNEL_LIFE_CYCLE_H
 
-#include "runtime/kernel/shutdown.h"
+#include "runtime/kernel/runtime.h"
 
 typedef enum {
-  PHASE_STARTING,
-  PHASE_RUNNING,
-  PHASE_WAITING_FOR_THREADS,
-  PHASE_STOPPING,
-  PHASE_ENDED,
-} Phase;
+  ENDING_NORMAL,  // The only one that waits for the script's other threads.
+  ENDING_ERROR,
+  ENDING_EXIT,  // Process.exit, or a host's exit.
+  ENDING_SIGNAL,
+  ENDING_TIMEOUT,
+  ENDING_FAILED_START,
+} Ending;
 
 // What one stage leaves for another. Only the thread that runs them uses it.
 typedef struct {
@@ -27,22 +28,27 @@ typedef struct {
   bool will_exit;  // It ends the process itself, and so never returns to its caller.
   bool is_process_ending;
   size_t abandoned_count;
-  bool has_thread_in_run;      // Some thread is still under a call from a script to native code.
-  ARRAY(Value) values_in_use;  // The arguments of such calls, which must not be finalized.
-  bool lost_count;             // Memory ran out while listing them.
+  bool has_thread_in_native_code;  // Under a call from a script, or in a finalizer.
+  ARRAY(Value) values_in_use;      // The arguments of such calls, which must not be finalized.
+  bool lost_count;                 // Memory ran out while listing them.
 } Shutdown;
 
-typedef struct LifeCycle {
-  Mutex lock;  // Guards all but `shutdown`.
-  Condition changed;
-  Phase phase;
-  Ending ending;
-  int status;
-  size_t holds;
-  pthread_t ender;
-  bool has_latecomer;  // Another thread asked too, and may still be looking at the Runtime.
-  Shutdown shutdown;
-} LifeCycle;
+// The first step of start-up. `run_stages` is the table in runtime/shutdown.c.
+MUST_CHECK bool life_cycle_start(Runtime *runtime, void (*run_stages)(Runtime *runtime),
+                                 Error *error);
+// The last step of a start-up that has succeeded. Until then, an end from outside waits.
+void life_cycle_open(Runtime *runtime);
+
+// Runs the stages and frees the runtime. Returns `status`, or 74 if that was 0 and some output
+// could not be written. The caller need not be attached, and may be inside a foreign method if it
+// never goes back to the script. If another thread is already running the stages, this waits.
+//
+// ENDING_EXIT means that the process is about to end, so the Runtime and the other threads' Threads
+// stay allocated for whoever still holds them.
+int runtime_destroy(Runtime *runtime, Ending ending, int status);
+
+// The same from any thread, even inside a FRAMED method, and then ends the process.
+_Noreturn void runtime_exit(Runtime *runtime, Ending ending, int status);
 
 // A normal end waits until there has been a release for every hold. A thread that is not a daemon
 // has one from before it is born.
@@ -56,7 +62,16 @@ void life_cycle_end_from_outside(Runtime *runtime, Ending ending, int status);
 // Tells whether shutdown is past its wait for the script's threads.
 bool life_cycle_is_stopping(const Runtime *runtime);
 
+// Tell whether the runtime is ending with its process, and whether another thread sees to that.
+bool life_cycle_is_process_ending(const Runtime *runtime);
+bool life_cycle_is_exiting_elsewhere(const Runtime *runtime);
+
 // The rest is for the stages.
+Shutdown *life_cycle_shutdown(const Runtime *runtime);
+// Tells whether threads that shutdown has not waited for may still be running.
+bool life_cycle_leaves_threads(const Runtime *runtime);
+// Says in a few words why the runtime is ending.
+const char *life_cycle_reason(const Runtime *runtime);
 Ending life_cycle_ending(const Runtime *runtime);
 void life_cycle_await_threads(Runtime *runtime);
 // Takes the VM out of the runtime, or returns NULL if another thread may still reach it.

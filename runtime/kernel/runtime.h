@@ -1,7 +1,8 @@
 // The Runtime owns a VM and every subsystem around it.
 //
-// It starts them in runtime.c and stops them in shutdown.c, each from one table. A front end, which
-// is the command line or the embedding API, supplies the hooks for output, errors and imports.
+// This kernel knows the subsystems only by their rows in subsystems.def, and they all know it. A
+// front end, which is the command line or the embedding API, supplies the hooks for output, errors
+// and imports. runtime/runtime.c is the constructor, and runtime/shutdown.c the destructor.
 
 #ifndef NESTBOX_RUNTIME_KERNEL_RUNTIME_H
 #define NESTBOX_RUNTIME_KERNEL_RUNTIME_H
@@ -23,26 +24,19 @@ typedef struct Runtime {
   bool has_started;
   bool has_failed_output;
 
-  // Each is NULL until its subsystem starts, and may stay so if no option asks for it.
   struct LifeCycle *life_cycle;
-  struct Output *output;
-  struct Monitors *monitors;
-  struct ScriptThreads *script_threads;
-  struct Daemons *daemons;
-  struct SignalCatcher *signal_catcher;
-  struct References *references;
-  struct NativeLibraries *native_libraries;
-  struct Ffi *ffi;
-  struct Io *io;
-  struct GcLog *gc_log;
-  struct Profiling *profiling;
-  struct Recording *recording;
-  struct MethodTrace *method_trace;
-  struct OpenSpans *open_spans;
-  struct Stepper *stepper;
-  struct HeapDumps *heap_dumps;
-  struct Report *report;
-  struct AttachListener *attach_listener;
+
+  // Each subsystem's state. It is NULL until that starts, and may stay so if no option asks for it.
+#define SUBSYSTEM(Type, name) struct Type *name;
+#include "runtime/kernel/subsystems.def"
+#undef SUBSYSTEM
+
+  // What each hears of. One that wants less for a while passes its own to events_listen.
+  struct {
+#define SUBSYSTEM(Type, name) Listener name;
+#include "runtime/kernel/subsystems.def"
+#undef SUBSYSTEM
+  } listeners;
 } Runtime;
 
 typedef struct {

@@ -33,11 +33,9 @@ static void append_code_address(const void *return_address, Buffer *out) {
 void reference_report_place(const Thread *thread, const void *caller, Buffer *out) {
   if (caller) append_code_address(caller, out);
   for (Frame frame = frames_of_thread(thread); frame.function; frame_next(&frame)) {
-    const Function *function = frame.function;
-    if (function->line_count == 0 || function->module->builtin) continue;
-    buffer_append_text(out, caller ? ", from [" : "[");
-    append_name(out, function->module->name->bytes);
-    buffer_printf(out, " line %u] in %s", frame_line(&frame), function->name->bytes);
+    if (!describe_is_users(frame.function)) continue;
+    if (caller) buffer_append_text(out, ", from ");
+    describe_frame(&frame, FRAME_AS_WREN, out);
     return;
   }
 }

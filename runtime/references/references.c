@@ -4,8 +4,8 @@
 
 #include "base/console.h"
 #include "base/text.h"
-#include "runtime/embed/host.h"
 #include "runtime/kernel/life_cycle.h"
+#include "runtime/kernel/subsystem.h"
 #include "runtime/references/reference_report.h"
 #include "vm/errors.h"
 
@@ -29,9 +29,8 @@ static void destroy_table(GlobalTable *globals) {
 
 static void sweep_weak_references(void *table) { ref_table_sweep(table); }
 
-bool references_start(Runtime *runtime, Error *error) {
-  References *references = calloc(1, sizeof *references);
-  if (!references) return error_out_of_memory(error);
+static bool start(Runtime *runtime, UNUSED Error *error) {
+  References *references = runtime->references;
   uint64_t limit = runtime->options.max_global_refs;
   // The tracks have ART's names, so that queries written for Android's traces work on ours.
   init_table(&references->strong, REF_GLOBAL, limit, "JNI Global Refs");
@@ -40,7 +39,6 @@ bool references_start(Runtime *runtime, Error *error) {
   references->sweeper = (GcListener){.context = &references->weak.table,
                                      .sweep_weak_references = sweep_weak_references};
   gc_add_listener(&references->sweeper);
-  runtime->references = references;
   return true;
 }
 
@@ -49,23 +47,20 @@ static void stop_counting(GlobalTable *globals) {
   globals->track = NULL;
 }
 
-void references_delete(Runtime *runtime) {
+static bool destroy(Runtime *runtime) {
   References *references = runtime->references;
-  if (!references) return;
   // Releasing a handle needs no Thread, so nothing stops one that shutdown has left behind. The
   // tables stay for it, but the trace is about to close.
-  const Shutdown *shutdown = &runtime->life_cycle->shutdown;
-  if (shutdown->is_process_ending || shutdown->abandoned_count > 0) {
+  if (life_cycle_leaves_threads(runtime)) {
     stop_counting(&references->strong);
     stop_counting(&references->weak);
-    return;
+    return false;
   }
   gc_remove_listener(&references->sweeper);
   destroy_table(&references->strong);
   destroy_table(&references->weak);
   destroy_table(&references->pinned);
-  free(references);
-  runtime->references = NULL;
+  return true;
 }
 
 // Adding, reading and removing
@@ -206,14 +201,12 @@ void references_visit_table(const RefTable *table, Root root, RootVisitor *visit
   }
 }
 
-void references_visit_roots(Runtime *runtime, RootVisitor *visit, void *context) {
+static void name_roots(Runtime *runtime, RootVisitor *visit, void *context) {
   const References *references = runtime->references;
-  if (!references) return;
   references_visit_table(&references->strong.table, (Root){.kind = ROOT_GLOBAL_REFERENCE}, visit,
                          context);
   references_visit_table(&references->pinned.table,
                          (Root){.kind = ROOT_GLOBAL_REFERENCE, .name = "pinned"}, visit, context);
-  host_visit_roots(runtime, visit, context);
 }
 
 static size_t live_count(GlobalTable *globals) {
@@ -258,7 +251,26 @@ static void report_leaks(const Runtime *runtime, GlobalTable *globals) {
 }
 
 void references_report_leaks(Runtime *runtime) {
-  if (!runtime->options.check_refs || !runtime->references || !gc_register_thread()) return;
+  if (!gc_register_thread()) return;
   report_leaks(runtime, &runtime->references->strong);
   report_leaks(runtime, &runtime->references->weak);
 }
+
+static bool print_references(const CommandCall *call, UNUSED Error *error) {
+  references_describe(call->runtime, NULL, call->reply);
+  return true;
+}
+
+static const Command COMMANDS[] = {
+    {"Refs.print", print_references, .summary = "Show the references that native code holds."},
+    {0},
+};
+
+const Subsystem references_subsystem = {
+    .name = "references",
+    .size = sizeof(References),
+    .start = start,
+    .destroy = destroy,
+    .visit_roots = name_roots,
+    .commands = COMMANDS,
+};

@@ -33,12 +33,9 @@ typedef struct References {
   GcListener sweeper;
 } References;
 
-MUST_CHECK bool references_start(Runtime *runtime, Error *error);
 // The shutdown stage for --check-refs.
 void references_report_leaks(Runtime *runtime);
-void references_delete(Runtime *runtime);
 
-void references_visit_roots(Runtime *runtime, RootVisitor *visit, void *context);
 // Names each object in a table as the same kind of root.
 void references_visit_table(const RefTable *table, Root root, RootVisitor *visit, void *context);
 
@@ -67,5 +64,10 @@ void references_count(Runtime *runtime, size_t *globals, size_t *weak_globals);
 
 // Appends what Refs.print shows. `self` is the caller's Thread, or NULL.
 void references_describe(Runtime *runtime, Thread *self, Buffer *out);
+
+// The `debug` module's GlobalRef and WeakRef.
+extern const NativeMethod GLOBAL_REF_METHODS[], WEAK_REF_METHODS[];
+NativeFn global_ref_allocate, weak_ref_allocate;
+void weak_ref_finalize(void *payload);
 
 #endif

@@ -3,7 +3,6 @@
 // A GlobalRef behaves as a host's handle does: losing it without `delete()` is a leak. A WeakRef is
 // for everyday use, as in a cache, so it gives its entry back when it is itself collected.
 
-#include "runtime/kernel/builtin.h"
 #include "runtime/references/references.h"
 
 typedef struct {

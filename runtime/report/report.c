@@ -12,10 +12,10 @@
 #include "runtime/diagnostics/heap_dumps.h"
 #include "runtime/diagnostics/profiling.h"
 #include "runtime/kernel/life_cycle.h"
+#include "runtime/kernel/subsystem.h"
 #include "runtime/report/collections.h"
 #include "runtime/report/page.h"
 #include "runtime/report/timeline.h"
-#include "runtime/shutdown_stages.h"
 #include "vm/map.h"
 
 enum { MAX_CLASSES = 200, MAX_THREAD_ENDS = 4 * TIMELINE_MAX_TRACKS };
@@ -28,11 +28,7 @@ typedef struct Report {
   Timeline shutdown;
   TraceTrack shutdown_track;  // 0 until it begins.
 
-  ThreadListener thread_listener;
-  WordMap thread_ends;  // From track to time. Guarded by the thread list's lock.
-
-  GcListener gc_listener;
-  bool is_listening_to_gc;
+  WordMap thread_ends;      // From track to time. Guarded by the thread list's lock.
   Collections collections;  // Guarded by the lock under which listeners run.
 
   // Shutdown fills in the rest.
@@ -57,19 +53,20 @@ static void on_trace_event(void *context, const TraceEvent *event) {
   if (event->track == report->shutdown_track) timeline_add(&report->shutdown, event);
 }
 
-static void on_collection(void *context, const GcRecord *record) {
-  collections_add(&((Report *)context)->collections, record);
+static void on_collection(void *context, const Event *event) {
+  collections_add(&((Report *)context)->collections, event->collection);
 }
 
-static void on_thread_start(void *context, Thread *thread) {
+static void on_thread_start(void *context, const Event *event) {
   WordMap *ends = &((Report *)context)->thread_ends;
   if (ends->count == MAX_THREAD_ENDS) return;
-  uint64_t *end_ns = word_map_insert(ends, (uint64_t)thread->kernel_id);
+  uint64_t *end_ns = word_map_insert(ends, (uint64_t)event->thread->kernel_id);
   if (end_ns) *end_ns = NO_DEADLINE;
 }
 
-static void on_thread_end(void *context, Thread *thread) {
-  uint64_t *end_ns = word_map_find(&((Report *)context)->thread_ends, (uint64_t)thread->kernel_id);
+static void on_thread_end(void *context, const Event *event) {
+  uint64_t *end_ns =
+      word_map_find(&((Report *)context)->thread_ends, (uint64_t)event->thread->kernel_id);
   if (end_ns) *end_ns = (uint64_t)clock_now_ns();
 }
 
@@ -83,17 +80,10 @@ bool report_listen_to_trace(Runtime *runtime, Error *error) {
   return true;
 }
 
-bool report_start(Runtime *runtime, UNUSED Error *error) {
-  Report *report = runtime->report;
-  if (!report) return true;
-  // This one is never removed, since the report outlives the list.
-  report->thread_listener =
-      (ThreadListener){.context = report, .on_attach = on_thread_start, .on_detach = on_thread_end};
-  thread_list_add_listener(runtime->vm->threads, &report->thread_listener);
-  report->gc_listener =
-      (GcListener){.context = report, .on_collection = on_collection, .wants_live_bytes = true};
-  gc_add_listener(&report->gc_listener);
-  report->is_listening_to_gc = true;
+static bool is_wanted(const Runtime *runtime) { return runtime->report; }
+
+static bool start(Runtime *runtime, UNUSED Error *error) {
+  runtime->listeners.report.heap.wants_live_bytes = true;
   return true;
 }
 
@@ -107,10 +97,9 @@ static int keep_bytes(void *buffer, const void *bytes, size_t length) {
 // The analysis waits for report_finish, so that it does not hold up the other diagnostics' files.
 void report_capture_heap(Runtime *runtime) {
   Report *report = runtime->report;
-  if (!report || !runtime->has_started) return;
   Collections *collections = &report->collections;
-  gc_remove_listener(&report->gc_listener);
-  report->is_listening_to_gc = false;
+  events_listen(runtime->vm->threads, &runtime->listeners.report,
+                ALL_EVENTS & ~(1U << EVENT_COLLECTION));
   collections->peak_heap_bytes = MAX(collections->peak_heap_bytes, gc_heap_sizes().heap_bytes);
 
   Thread *self = thread_list_find_current(runtime->vm->threads);
@@ -142,7 +131,6 @@ static bool read_source(void *vm, const MethodInfo *method, Buffer *out) {
 
 void report_capture_profile(Runtime *runtime) {
   Report *report = runtime->report;
-  if (!report || !runtime->has_started) return;
   const Profile *profile = profiling_report_profile(runtime);
   SCOPED_LOCK(&runtime->vm->compiler_lock);
   if (profile) profile_append_json(profile, read_source, runtime->vm, &report->profile_json);
@@ -204,7 +192,7 @@ static void append_data(Runtime *runtime, Buffer *out) {
   json_text(out, "version", NESTBOX_VERSION);
   json_text(out, "title", buffer_text(&report->title));
   if (life_cycle_ending(runtime) != ENDING_NORMAL) {
-    json_text(out, "earlyEnd", shutdown_reason(runtime));
+    json_text(out, "earlyEnd", life_cycle_reason(runtime));
   }
   append_command(runtime, out);
   json_integer(out, "startedMs", report->start_epoch_ns / NS_PER_MS);
@@ -232,9 +220,7 @@ static void write_page(Runtime *runtime) {
 
 void report_finish(Runtime *runtime) {
   Report *report = runtime->report;
-  if (!report) return;
   trace_set_listener(runtime->trace, NULL, NULL);
-  if (report->is_listening_to_gc) gc_remove_listener(&report->gc_listener);
   if (runtime->has_started) write_page(runtime);
 
   timeline_free(&report->timeline);
@@ -246,3 +232,13 @@ void report_finish(Runtime *runtime) {
   free(report);
   runtime->report = NULL;
 }
+
+// Its state comes before the VM and goes after it, so the kernel is given no size.
+const Subsystem report_subsystem = {
+    .name = "report",
+    .is_wanted = is_wanted,
+    .start = start,
+    .handlers = {[EVENT_THREAD_ATTACH] = on_thread_start,
+                 [EVENT_THREAD_DETACH] = on_thread_end,
+                 [EVENT_COLLECTION] = on_collection},
+};

@@ -21,8 +21,6 @@
 // Before the VM exists, so that the report sees the whole trace.
 MUST_CHECK bool report_listen_to_trace(Runtime *runtime, Error *error);
 
-MUST_CHECK bool report_start(Runtime *runtime, Error *error);
-
 // Two shutdown stages: one right after the heap dump's, and one right after the profiler has
 // stopped.
 void report_capture_heap(Runtime *runtime);

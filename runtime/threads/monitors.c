@@ -1,9 +1,7 @@
 #include "runtime/threads/monitors.h"
 
-#include <stdlib.h>
-
 #include "base/clock.h"
-#include "runtime/diagnostics/flight_recorder.h"
+#include "runtime/kernel/subsystem.h"
 #include "runtime/kernel/wait_queue.h"
 #include "vm/allocate.h"
 #include "vm/errors.h"
@@ -13,7 +11,6 @@
 enum { LOCK_COUNT = 16 };
 
 typedef struct Monitors {
-  ThreadListener listener;
   Mutex locks[LOCK_COUNT];
 } Monitors;
 
@@ -105,7 +102,8 @@ static bool acquire(Thread *thread, Foreign *monitor) {
   if (LIKELY(try_acquire(thread, state_of(monitor)))) return true;
   int64_t start_ns = clock_now_ns();
   if (!acquire_slowly(&(Waiter){.thread = thread}, monitor)) return false;
-  recording_monitor_contended(thread, &monitor->header, state_of(monitor)->last_owner_id, start_ns);
+  SEND_EVENT(thread->list, EVENT_MONITOR_CONTENDED, thread, start_ns,
+             .contention = {&monitor->header, state_of(monitor)->last_owner_id});
   return true;
 }
 
@@ -167,10 +165,11 @@ bool monitor_exit(Thread *thread, Foreign *monitor) {
   return true;
 }
 
-void monitors_on_fiber_failed(Thread *thread, Fiber *fiber) {
+static void on_fiber_failed(UNUSED void *context, const Event *event) {
+  const Thread *thread = event->thread;
   if (!record_of(thread)) return;
   for (MonitorHold **link = &record_of(thread)->holds; *link;) {
-    if ((*link)->fiber == fiber) {
+    if ((*link)->fiber == event->fiber) {
       drop_hold(thread, link);
     } else {
       link = &(*link)->next;
@@ -243,27 +242,21 @@ bool monitor_wait(Thread *thread, Foreign *monitor, int64_t deadline_ns, bool *w
 
 // The subsystem.
 
-static void on_detach(UNUSED void *context, Thread *thread) { monitors_release_all(thread); }
+static void on_detach(UNUSED void *context, const Event *event) {
+  monitors_release_all(event->thread);
+}
 
-bool monitors_start(Runtime *runtime, Error *error) {
-  Monitors *monitors = calloc(1, sizeof *monitors);
-  if (!monitors) return error_out_of_memory(error);
-  for (size_t i = 0; i < LOCK_COUNT; i++) mutex_init(&monitors->locks[i], LOCK_MONITORS);
-  monitors->listener.on_detach = on_detach;
-  runtime->monitors = monitors;
-  thread_list_add_listener(runtime->vm->threads, &monitors->listener);
+static bool start(Runtime *runtime, UNUSED Error *error) {
+  for (size_t i = 0; i < LOCK_COUNT; i++) mutex_init(&runtime->monitors->locks[i], LOCK_MONITORS);
   return true;
 }
 
-void monitors_delete(Runtime *runtime) {
-  Monitors *monitors = runtime->monitors;
-  thread_list_remove_listener(runtime->vm->threads, &monitors->listener);
-  for (size_t i = 0; i < LOCK_COUNT; i++) mutex_destroy(&monitors->locks[i]);
-  free(monitors);
-  runtime->monitors = NULL;
+static bool destroy(Runtime *runtime) {
+  for (size_t i = 0; i < LOCK_COUNT; i++) mutex_destroy(&runtime->monitors->locks[i]);
+  return true;
 }
 
-void monitors_visit_roots(Runtime *runtime, RootVisitor *visit, void *context) {
+static void name_roots(Runtime *runtime, RootVisitor *visit, void *context) {
   FOR_EACH_THREAD (thread, runtime->vm->threads) {
     for (const MonitorHold *hold = monitors_of_thread(thread).holds; hold; hold = hold->next) {
       visit(context, value_from_object(hold->monitor), (Root){ROOT_MONITOR, "monitor", thread, 0});
@@ -271,3 +264,12 @@ void monitors_visit_roots(Runtime *runtime, RootVisitor *visit, void *context) {
     }
   }
 }
+
+const Subsystem monitors_subsystem = {
+    .name = "monitors",
+    .size = sizeof(Monitors),
+    .start = start,
+    .destroy = destroy,
+    .handlers = {[EVENT_THREAD_DETACH] = on_detach, [EVENT_FIBER_FAILED] = on_fiber_failed},
+    .visit_roots = name_roots,
+};

@@ -15,9 +15,6 @@
 
 #include "runtime/kernel/runtime.h"
 
-MUST_CHECK bool monitors_start(Runtime *runtime, Error *error);
-void monitors_delete(Runtime *runtime);
-
 // Returns NULL after raising an error.
 Foreign *monitor_new(Thread *thread, Class *class);
 
@@ -32,10 +29,6 @@ MUST_CHECK bool monitor_wait(Thread *thread, Foreign *monitor, int64_t deadline_
 
 // For a thread whose work is over, although fibers that it has left suspended hold monitors.
 void monitors_release_all(Thread *thread);
-
-// The VM's hooks.
-void monitors_visit_roots(Runtime *runtime, RootVisitor *visit, void *context);
-void monitors_on_fiber_failed(Thread *thread, Fiber *fiber);
 
 // The rest may be read while all threads are suspended.
 

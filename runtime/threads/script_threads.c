@@ -1,16 +1,16 @@
 #include "runtime/threads/script_threads.h"
 
-#include <stdlib.h>
-
 #include "base/clock.h"
 #include "base/console.h"
 #include "base/os_thread.h"
-#include "base/text.h"
+#include "runtime/io/error_report.h"
 #include "runtime/io/io.h"
 #include "runtime/io/output.h"
 #include "runtime/kernel/life_cycle.h"
+#include "runtime/kernel/subsystem.h"
 #include "runtime/kernel/wait_queue.h"
 #include "runtime/threads/monitors.h"
+#include "runtime/threads/thread_dump.h"
 #include "vm/describe.h"
 #include "vm/errors.h"
 #include "vm/fiber.h"
@@ -48,7 +48,6 @@ typedef struct ScriptThread {
 
 typedef struct ScriptThreads {
   Mutex lock;
-  ThreadListener listener;
   ScriptThread *first;
   size_t count;
   size_t left_count;  // Those of them that have left the VM.
@@ -143,7 +142,9 @@ static ScriptThread *record_new(Thread *thread, ScriptThread initial) {
 
 // The life of a thread that a script starts.
 
-void script_threads_on_fiber_failed(Thread *thread, Fiber *fiber) {
+static void on_fiber_failed(UNUSED void *context, const Event *event) {
+  const Thread *thread = event->thread;
+  const Fiber *fiber = event->fiber;
   // This is the last moment at which the failed fiber is still linked to its callers.
   ScriptThread *record = own_record(thread);
   if (!record || !record->function || fiber != thread->failed_fiber || thread->run->outer) return;
@@ -154,16 +155,11 @@ void script_threads_on_fiber_failed(Thread *thread, Fiber *fiber) {
 static void report_error(Thread *thread, const ScriptThread *record, Value error) {
   if (record->runtime->is_embedded) {
     thread->fiber = thread->failed_fiber;
-    thread->vm->options.hooks.report_runtime_error(thread, error);
+    run_report_error(thread, error);
     thread->fiber = NULL;
-    return;
+  } else {
+    error_report_uncaught(thread, thread->name, error, &record->error_trace);
   }
-  SCOPED_BUFFER(text);
-  buffer_append_text(&text, "Error in thread \"");
-  text_append_printable_text(&text, thread->name);
-  buffer_printf(&text, "\": %s\n%s", describe_error(error), buffer_text(&record->error_trace));
-  SCOPED_STATE(thread, THREAD_NATIVE);
-  console_write_error(text.bytes, text.length);
 }
 
 // Returns true if a joiner has taken the error.
@@ -358,21 +354,17 @@ const char *script_thread_state(Thread *thread, Instance *object) {
 
 // The subsystem.
 
-static void on_detach(void *context, Thread *thread) {
+static void on_detach(void *context, const Event *event) {
   ScriptThreads *table = context;
+  Thread *thread = event->thread;
   if (!own_record(thread)) return;
   SCOPED_LOCK(&table->lock);
   retire(table, own_record(thread));
   thread->data[THREAD_DATA_THREAD_MODULE] = NULL;
 }
 
-bool script_threads_start(Runtime *runtime, Error *error) {
-  ScriptThreads *table = calloc(1, sizeof *table);
-  if (!table) return error_out_of_memory(error);
-  mutex_init(&table->lock, LOCK_MONITORS);
-  table->listener = (ThreadListener){.context = table, .on_detach = on_detach};
-  thread_list_add_listener(runtime->vm->threads, &table->listener);
-  runtime->script_threads = table;
+static bool start(Runtime *runtime, UNUSED Error *error) {
+  mutex_init(&runtime->script_threads->lock, LOCK_MONITORS);
   return true;
 }
 
@@ -382,9 +374,9 @@ static bool will_exit(ScriptThreads *table, const ScriptThread *record) {
   return record->is_exiting || record->object;
 }
 
-void script_threads_delete(Runtime *runtime) {
+// Joins the threads that have left the VM, so that none outlives the runtime.
+static bool destroy(Runtime *runtime) {
   ScriptThreads *table = runtime->script_threads;
-  thread_list_remove_listener(runtime->vm->threads, &table->listener);
   while (table->first) {
     ScriptThread *record = table->first;
     table->first = record->next;
@@ -392,12 +384,10 @@ void script_threads_delete(Runtime *runtime) {
     free_record(record);
   }
   mutex_destroy(&table->lock);
-  free(table);
-  runtime->script_threads = NULL;
+  return true;
 }
 
-void script_threads_visit_roots(Runtime *runtime, RootVisitor *visit, void *context) {
-  if (!runtime->script_threads) return;
+static void name_roots(Runtime *runtime, RootVisitor *visit, void *context) {
   for (const ScriptThread *record = runtime->script_threads->first; record; record = record->next) {
     RootKind kind = record->thread ? ROOT_THREAD : ROOT_VM;
     visit(context, value_from_object(record->object), (Root){kind, "thread", record->thread, 0});
@@ -413,3 +403,14 @@ const Thread *script_threads_joined_by(const Thread *thread) {
   }
   return NULL;
 }
+
+const Subsystem script_threads_subsystem = {
+    .name = "script threads",
+    .size = sizeof(ScriptThreads),
+    .start = start,
+    .destroy = destroy,
+    .handlers = {[EVENT_THREAD_DETACH] = on_detach, [EVENT_FIBER_FAILED] = on_fiber_failed},
+    .visit_roots = name_roots,
+    .commands = THREAD_COMMANDS,
+    .modules = MODULES(&THREAD_MODULE),
+};

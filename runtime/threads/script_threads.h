@@ -16,9 +16,7 @@
 
 #include "runtime/kernel/runtime.h"
 
-MUST_CHECK bool script_threads_start(Runtime *runtime, Error *error);
-// Joins the OS threads that have left the VM. The thread list must be empty.
-void script_threads_delete(Runtime *runtime);
+extern const BuiltinModule THREAD_MODULE;
 
 // Counts the threads that were given no name, from 1.
 size_t script_threads_next_number(Runtime *runtime);
@@ -39,10 +37,6 @@ const char *script_thread_state(Thread *thread, Instance *object);
 
 // Lets those who join the calling thread go on, if it has been adopted.
 void script_threads_end_adopted(Thread *thread);
-
-// The VM's hooks.
-void script_threads_on_fiber_failed(Thread *thread, Fiber *fiber);
-void script_threads_visit_roots(Runtime *runtime, RootVisitor *visit, void *context);
 
 // Returns the thread that `thread` is joining, or NULL. All threads are suspended.
 const Thread *script_threads_joined_by(const Thread *thread);

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "runtime/threads/monitors.h"
 #include "runtime/threads/script_threads.h"
-#include "vm/frames.h"
+#include "vm/describe.h"
 #include "vm/safepoint.h"
 
 enum { MAX_FRAMES = 1024 };  // As in HotSpot.
@@ -22,21 +22,6 @@ static void append_name(const Thread *thread, Buffer *out) {
 static void append_monitor(const char *relation, const Foreign *monitor, Buffer *out) {
   buffer_printf(out, "\t- %s <0x%016" PRIxPTR "> (a thread.Monitor)\n", relation,
                 (uintptr_t)monitor);
-}
-
-static void append_frame(const Frame *frame, Buffer *out) {
-  const Function *function = frame->function;
-  SCOPED_BUFFER(name);
-  function_append_full_name(function, &name);
-  buffer_append_text(out, "\tat ");
-  text_append_printable(out, name.bytes, name.length);
-  if (function->line_count == 0) {
-    buffer_append_text(out, "(Native Method)\n");
-    return;
-  }
-  buffer_append_byte(out, '(');
-  text_append_printable_text(out, function->module->short_name->bytes);
-  buffer_printf(out, ".wren:%u)\n", frame_line(frame));
 }
 
 static void append_what_it_waits_for(const ThreadMonitors *monitors, Buffer *out) {
@@ -58,7 +43,9 @@ static void append_stack(const Thread *thread, Buffer *out) {
   size_t count = 0;
   for (Frame frame = frames_of_thread(thread); frame.function; frame_next(&frame)) {
     if (frame.function->kind == FUNCTION_CALL_STUB || ++count > MAX_FRAMES) continue;
-    append_frame(&frame, out);
+    buffer_append_text(out, "\tat ");
+    describe_frame(&frame, FRAME_AS_JAVA, out);
+    buffer_append_byte(out, '\n');
     if (count == 1) append_what_it_waits_for(&monitors, out);
     append_holds(&monitors, &frame, out);
   }
@@ -196,3 +183,14 @@ void thread_dump_append(Runtime *runtime, Thread *self, Buffer *out) {
   }
   append_heap(out);
 }
+
+static bool print_threads(const CommandCall *call, UNUSED Error *error) {
+  thread_dump_append(call->runtime, NULL, call->reply);
+  return true;
+}
+
+const Command THREAD_COMMANDS[] = {
+    {"Thread.print", print_threads, "Show every thread's state, stack and monitors.",
+     "-l and -e change nothing, since locks and times are always shown.", .flags = {"-l", "-e"}},
+    {0},
+};

@@ -6,7 +6,9 @@
 #ifndef NESTBOX_RUNTIME_THREADS_THREAD_DUMP_H
 #define NESTBOX_RUNTIME_THREADS_THREAD_DUMP_H
 
-#include "runtime/kernel/runtime.h"
+#include "runtime/kernel/command.h"
+
+extern const Command THREAD_COMMANDS[];
 
 // `self` is the caller's Thread, or NULL.
 void thread_dump_append(Runtime *runtime, Thread *self, Buffer *out);

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/embed.h"
-#include "runtime/kernel/builtin.h"
 #include "runtime/threads/monitors.h"
 #include "runtime/threads/script_threads.h"
 #include "vm/errors.h"
@@ -108,7 +107,7 @@ static const NativeMethod MONITOR_METHODS[] = {
 
 const BuiltinModule THREAD_MODULE = {
     "thread", thread_source,
-    (const NativeClass[]){
+    .classes = (const NativeClass[]){
         {.name = "Thread", .methods = THREAD_METHODS},
         {.name = "Monitor", .methods = MONITOR_METHODS, .allocate = allocate_monitor},
         {0}}};

@@ -9,7 +9,7 @@
 #include "runtime/cli/ctl_connect.h"
 #include "runtime/control/listener.h"
 #include "runtime/control/protocol.h"
-#include "runtime/kernel/shutdown.h"
+#include "runtime/kernel/life_cycle.h"
 #include "tests/unit/suite.h"
 
 static Error error;

@@ -6,7 +6,7 @@
 #include "hprof/reader/dump.h"
 #include "hprof/writer/writer.h"
 #include "runtime/diagnostics/heap_dumps.h"
-#include "runtime/kernel/shutdown.h"
+#include "runtime/kernel/life_cycle.h"
 #include "tests/unit/suite.h"
 #include "vm/heap_walk.h"
 #include "vm/run.h"

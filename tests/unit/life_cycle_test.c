@@ -10,8 +10,8 @@
 
 #include "base/clock.h"
 #include "runtime/daemons/daemons.h"
-#include "runtime/kernel/builtin.h"
-#include "runtime/kernel/shutdown.h"
+#include "runtime/kernel/life_cycle.h"
+#include "runtime/kernel/subsystem.h"
 #include "tests/unit/suite.h"
 #include "vm/describe.h"
 #include "vm/run.h"
@@ -36,7 +36,7 @@ static void finalize(UNUSED void *payload) {
 
 static const BuiltinModule TEST_MODULE = {
     "test", "foreign class Resource {\n construct new() {}\n}",
-    (const NativeClass[]){{"Resource", NULL, allocate, finalize}, {0}}};
+    .classes = (const NativeClass[]){{"Resource", NULL, allocate, finalize}, {0}}};
 
 // The host.
 
@@ -55,7 +55,7 @@ static String *resolve(UNUSED Thread *thread, UNUSED const Module *importer, Str
 }
 
 static bool load(UNUSED Thread *thread, String *name, ModuleSource *source) {
-  source->builtin = strcmp(name->bytes, "test") == 0 ? &TEST_MODULE : &THREAD_MODULE;
+  source->builtin = strcmp(name->bytes, "test") == 0 ? &TEST_MODULE : builtin_module_find("thread");
   return true;
 }
 

@@ -177,22 +177,25 @@ START_TEST(threads_that_suspend_each_other_take_turns) {
 
 // The list.
 
-static void count_up(void *count, UNUSED Thread *thread) { ++*(int *)count; }
-static void count_down(void *count, UNUSED Thread *thread) { --*(int *)count; }
+static void count_up(void *count, UNUSED const Event *event) { ++*(int *)count; }
+static void count_down(void *count, UNUSED const Event *event) { --*(int *)count; }
 
 START_TEST(a_listener_hears_of_every_thread_both_ways) {
   Error error;
   Thread *self = thread_attach(vm, "main", THREAD_ORDINARY, &error);
   ck_assert_ptr_eq(thread_list_find_current(list), self);
   int count = 0;
-  ThreadListener listener = {&count, count_up, count_down, NULL};
-  thread_list_add_listener(list, &listener);
+  static EventHandler *const HANDLERS[EVENT_COUNT] = {
+      [EVENT_THREAD_ATTACH] = count_up, [EVENT_THREAD_DETACH] = count_down};
+  static Listener listener = {.handlers = HANDLERS};
+  listener.context = &count;
+  events_listen(list, &listener, ALL_EVENTS);
   Worker worker;
   start(&worker, stay_native);
   ck_assert_int_eq(count, 2);
   finish(&worker, 1);
   ck_assert_int_eq(count, 1);
-  thread_list_remove_listener(list, &listener);
+  events_listen(list, &listener, NO_EVENTS);
   ck_assert_int_eq(count, 0);
   thread_detach(self);
   ck_assert_ptr_null(thread_list_find_current(list));

@@ -40,7 +40,7 @@ static const struct {
     {"MapValueSequence", core_step_values},
 };
 
-static const BuiltinModule CORE_MODULE = {"core", core_source, CORE_NATIVES};
+static const BuiltinModule CORE_MODULE = {"core", core_source, .classes = CORE_NATIVES};
 
 // A blank class is made before we know how many symbols its methods need. Object's and Class's are
 // the first after the fixed ones.

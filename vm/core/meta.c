@@ -46,4 +46,6 @@ static const NativeMethod META_METHODS[] = {
 };
 
 const BuiltinModule META_MODULE = {
-    "meta", meta_source, (const NativeClass[]){{.name = "Meta", .methods = META_METHODS}, {0}}};
+    "meta", meta_source,
+    .classes = (const NativeClass[]){{.name = "Meta", .methods = META_METHODS}, {0}},
+    .is_standard = true};

@@ -115,5 +115,7 @@ static const NativeMethod RANDOM_METHODS[] = {
 
 const BuiltinModule RANDOM_MODULE = {
     "random", random_source,
-    (const NativeClass[]){{.name = "Random", .methods = RANDOM_METHODS, .allocate = allocate},
-                          {0}}};
+    .classes =
+        (const NativeClass[]){{.name = "Random", .methods = RANDOM_METHODS, .allocate = allocate},
+                              {0}},
+    .is_standard = true};

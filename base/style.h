@@ -1,7 +1,7 @@
 // Colour, for the streams that console_has_color allows it on.
 
-#ifndef NESTBOX_RUNTIME_CLI_STYLE_H
-#define NESTBOX_RUNTIME_CLI_STYLE_H
+#ifndef NESTBOX_BASE_STYLE_H
+#define NESTBOX_BASE_STYLE_H
 
 #include "base/buffer.h"
 

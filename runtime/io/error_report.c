@@ -1,11 +1,10 @@
-#include "runtime/cli/error_report.h"
+#include "runtime/io/error_report.h"
 
 #include <unistd.h>
 
 #include "base/console.h"
+#include "base/style.h"
 #include "base/text.h"
-#include "runtime/cli/imports.h"
-#include "runtime/cli/style.h"
 #include "vm/describe.h"
 
 void error_report_append_harmless(Buffer *out, const char *text, size_t length) {
@@ -46,13 +45,19 @@ void error_report_compile(Thread *thread, const CompileError *error) {
   show(thread, &report, strcspn(buffer_text(&report), "\n"));
 }
 
-void error_report_runtime(Thread *thread, Value error) {
+void error_report_uncaught(Thread *thread, const char *thread_name, Value error,
+                           const Buffer *details) {
   SCOPED_BUFFER(report);
+  if (thread_name) {
+    buffer_append_text(&report, "Error in thread \"");
+    text_append_printable_text(&report, thread_name);
+    buffer_append_text(&report, "\": ");
+  }
   const char *message = describe_error(error);
-  size_t length = has_kind(error, KIND_STRING) ? as_string(error)->length : strlen(message);
-  buffer_append(&report, message, length);
-  buffer_append_byte(&report, '\n');
-  describe_trace(frames_of_thread(thread), &report);
-  imports_explain_failure(thread, error, &report);
-  show(thread, &report, length);
+  buffer_append(&report, message,
+                has_kind(error, KIND_STRING) ? as_string(error)->length : strlen(message));
+  size_t message_length = report.length;
+  buffer_printf(&report, "\n%s", buffer_text(details));
+  report.failed |= details->failed;
+  show(thread, &report, message_length);
 }
