@@ -32,7 +32,7 @@ static bool select_classes(const HprofDump *dump, const char *name, bool *is_wan
   return error_set(error, "the dump has no class named '%s'; did you mean '%s'?", name, nearest);
 }
 
-static void tally_heap(Analyzer *analyzer, Tally *tallies) {
+static void tally_heap(Analyzer *analyzer, ObjectTally *tallies) {
   const Retention *retention = &analyzer->retention;
   const HprofDump *dump = analyzer->dump;
   for (RetentionWalk walk = retention_walk(GRAPH_ROOT); retention_walk_next(retention, &walk);) {
@@ -57,7 +57,7 @@ static int compare_classes(const void *left, const void *right) {
 static void list_classes(Analyzer *analyzer, const bool *is_wanted) {
   HeapAnalysis *result = analyzer->result;
   size_t count = analyzer->dump->classes.count;
-  Tally *tallies = analyzer_scratch(analyzer, count, sizeof *tallies);
+  ObjectTally *tallies = analyzer_scratch(analyzer, count, sizeof *tallies);
   if (tallies && ANALYZER_RESERVE(analyzer, &result->classes, count) &&
       ANALYZER_RESERVE(analyzer, &result->instances.classes, count)) {
     tally_heap(analyzer, tallies);

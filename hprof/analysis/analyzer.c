@@ -64,10 +64,10 @@ void ranking_offer(Analyzer *analyzer, Ranking *ranking, uint64_t weight, uint32
   if (ranking->best.count / 2 > ranking->limit) ranking_finish(ranking);
 }
 
-void analyzer_tally(const Analyzer *analyzer, Tally *tallies, const RetentionWalk *walk,
+void analyzer_tally(const Analyzer *analyzer, ObjectTally *tallies, const RetentionWalk *walk,
                     uint64_t retained) {
   if (hprof_is_class(analyzer->dump, walk->node)) return;
-  Tally *tally = &tallies[analyzer->dump->class_of[walk->node]];
+  ObjectTally *tally = &tallies[analyzer->dump->class_of[walk->node]];
   if (walk->is_leaving) {
     tally->open--;
     return;
@@ -81,7 +81,7 @@ uint64_t analyzer_blame(const HprofClass *class, uint64_t retained_bytes) {
   return class->kind == HPROF_KIND_PLAIN ? retained_bytes : retained_bytes / 4;
 }
 
-HeapClass analyzer_class(Analyzer *analyzer, uint32_t class_index, const Tally *tally) {
+HeapClass analyzer_class(Analyzer *analyzer, uint32_t class_index, const ObjectTally *tally) {
   return (HeapClass){analyzer_copy_text(analyzer, analyzer->dump->classes.items[class_index].name),
                      tally->count, tally->shallow_bytes, tally->retained_bytes};
 }

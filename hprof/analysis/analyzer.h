@@ -62,15 +62,15 @@ void ranking_finish(Ranking *ranking);
 typedef struct {
   uint64_t count, shallow_bytes, retained_bytes;
   uint32_t open;  // How many instances the walk is inside.
-} Tally;
+} ObjectTally;
 
 // Adds a step of a walk to its class's tally. `retained` is what the node is to count for.
-void analyzer_tally(const Analyzer *analyzer, Tally *tallies, const RetentionWalk *walk,
+void analyzer_tally(const Analyzer *analyzer, ObjectTally *tallies, const RetentionWalk *walk,
                     uint64_t retained);
 // For ranking the classes of a leak. Every program has strings and lists, so to hear of its own
 // class tells the user more, even if that retains somewhat less.
 uint64_t analyzer_blame(const HprofClass *class, uint64_t retained_bytes);
-HeapClass analyzer_class(Analyzer *analyzer, uint32_t class_index, const Tally *tally);
+HeapClass analyzer_class(Analyzer *analyzer, uint32_t class_index, const ObjectTally *tally);
 
 // paths.c
 

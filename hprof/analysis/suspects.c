@@ -23,9 +23,9 @@ typedef struct {
   Analyzer *analyzer;
   const Retention *retention;
   uint64_t threshold;
-  uint64_t *claimed;  // For each node, what suspects at or below it have claimed.
-  uint32_t *open;     // For each class, how many of its instances the walk is inside.
-  Tally *tallies;     // For each class.
+  uint64_t *claimed;     // For each node, what suspects at or below it have claimed.
+  uint32_t *open;        // For each class, how many of its instances the walk is inside.
+  ObjectTally *tallies;  // For each class.
 } Hunt;
 
 static uint64_t unclaimed(const Hunt *hunt, uint32_t node) {
@@ -76,7 +76,7 @@ static void tally_head(Hunt *hunt, uint32_t point) {
   if (!is_instance(hunt, point)) return;
   HprofKind kind = hprof_kind(dump, point);
   if (kind == HPROF_KIND_LIST || kind == HPROF_KIND_MAP || kind == HPROF_KIND_ARRAY) return;
-  Tally *tally = &hunt->tallies[dump->class_of[point]];
+  ObjectTally *tally = &hunt->tallies[dump->class_of[point]];
   if (tally->retained_bytes < unclaimed(hunt, point) / 4) return;
   tally->count++;
   tally->shallow_bytes += hunt->retention->shallow[point];
@@ -97,7 +97,7 @@ static uint32_t find_example(const Hunt *hunt, uint32_t point, uint32_t class_in
 // Ranks classes by what they retain, but a few containers count for less than their many contents.
 static void rank_piles(Hunt *hunt, uint64_t bytes, Ranking *ranking) {
   for (uint32_t i = 0; i < hunt->analyzer->dump->classes.count; i++) {
-    const Tally *tally = &hunt->tallies[i];
+    const ObjectTally *tally = &hunt->tallies[i];
     if (tally->count < 2 || tally->retained_bytes < bytes / 10) continue;
     uint64_t blame = analyzer_blame(&hunt->analyzer->dump->classes.items[i], tally->retained_bytes);
     ranking_offer(hunt->analyzer, ranking, tally->count < MANY_INSTANCES ? blame / 8 : blame, i);
@@ -132,7 +132,7 @@ static uint64_t suspect_bytes(const Hunt *hunt, uint32_t point, const Ranking *p
   if (is_instance(hunt, point)) return unclaimed(hunt, point);
   uint64_t bytes = 0;
   for (size_t i = 0; i < piles->best.count; i++) {
-    const Tally *tally = &hunt->tallies[piles->best.items[i].item];
+    const ObjectTally *tally = &hunt->tallies[piles->best.items[i].item];
     if (tally->count >= MANY_INSTANCES) bytes = MAX(bytes, tally->retained_bytes);
   }
   return bytes;

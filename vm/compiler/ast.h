@@ -41,9 +41,9 @@
   X(RETURN) /* maybe a value */
 
 typedef enum {
-#define DECLARE_KIND(name) NODE_##name,
-  NODE_KINDS(DECLARE_KIND)
-#undef DECLARE_KIND
+#define DECLARE_NODE_KIND(name) NODE_##name,
+  NODE_KINDS(DECLARE_NODE_KIND)
+#undef DECLARE_NODE_KIND
 } NodeKind;
 
 typedef struct Local {
