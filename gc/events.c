@@ -129,6 +129,9 @@ static void on_event(GC_EventType event) {
       gc_timer_begin_phase(timer, "Stop threads", clock_now_ns());
       break;
     case GC_EVENT_POST_STOP_WORLD:
+      // A shared libgc binds its calls lazily, and the dynamic linker saves every vector register
+      // as it does so. What memcpy left in them now lies where the marker's frames will be.
+      gc_clear_dead_stack();
       next_phase(timer, "Mark");
       gc_timer_begin_phase(timer, "Roots", clock_now_ns());
       break;

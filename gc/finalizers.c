@@ -5,17 +5,21 @@
 #include "gc/boehm.h"
 #include "gc/heap.h"
 
+static uintptr_t hide(void *object) { return ~(uintptr_t)object; }
+
+static void *reveal(uintptr_t hidden) { return (void *)~hidden; }
+
 static void sweep(void *context) {
   GcFinalizers *table = context;
-  void **objects = table->objects.items;
+  uintptr_t *objects = table->objects.items;
   size_t due_count = table->due_count;
   for (size_t i = due_count; i < table->objects.count; i++) {
-    void *object = objects[i];
-    if (GC_is_marked(object)) continue;
+    uintptr_t object = objects[i];
+    if (GC_is_marked(reveal(object))) continue;
     objects[i] = objects[due_count];
     objects[due_count++] = object;
   }
-  for (size_t i = 0; i < due_count; i++) GC_set_mark_bit(objects[i]);
+  for (size_t i = 0; i < due_count; i++) GC_set_mark_bit(reveal(objects[i]));
   STORE_RELAXED(table->due_count, due_count);
 }
 
@@ -36,7 +40,7 @@ typedef struct {
 
 static void *add(void *context) {
   Addition *addition = context;
-  return ARRAY_PUSH(&addition->table->objects, addition->object) ? addition : NULL;
+  return ARRAY_PUSH(&addition->table->objects, hide(addition->object)) ? addition : NULL;
 }
 
 bool gc_finalizers_watch(GcFinalizers *table, void *object) {
@@ -47,8 +51,8 @@ static void *take(void *context) {
   GcFinalizers *table = context;
   if (table->due_count == 0) return NULL;
   STORE_RELAXED(table->due_count, table->due_count - 1);
-  void **last_due = &table->objects.items[table->due_count];
-  void *object = *last_due;
+  uintptr_t *last_due = &table->objects.items[table->due_count];
+  void *object = reveal(*last_due);
   *last_due = table->objects.items[--table->objects.count];
   return object;
 }

@@ -3,6 +3,10 @@
 // Boehm's own finalizers force a collection each time their table fills, so we keep ours in malloc
 // memory and sweep it after marking. An object that was not marked becomes due, and is kept from
 // then on until its finalizer has been taken.
+//
+// Addresses are stored complemented. Growing the table copies them through vector registers, where
+// dozens stay until a signal or the dynamic linker saves those registers on a stack. Plain
+// addresses would then keep their dead objects through that collection.
 
 #ifndef NESTBOX_GC_FINALIZERS_H
 #define NESTBOX_GC_FINALIZERS_H
@@ -12,7 +16,7 @@
 
 // Guarded by the collector's lock.
 typedef struct {
-  ARRAY(void *) objects;  // Those that are due come first.
+  ARRAY(uintptr_t) objects;  // Those that are due come first.
   size_t due_count;
   GcListener listener;
 } GcFinalizers;

@@ -76,6 +76,7 @@ START_TEST(timers_run_before_the_call_returns) {
 }
 END_TEST
 
+// Each run is a new process, whose first collection that stops a second thread is the hard one.
 START_TEST(finalizers_can_have_a_daemon) {
   WrenVM *vm = fixture_vm("");
   ck_assert(nestboxUseFinalizerDaemon(vm));
@@ -384,7 +385,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, bad_options_give_no_vm);
   tcase_add_test(tests, modules_must_be_allowed);
   tcase_add_test(tests, timers_run_before_the_call_returns);
-  tcase_add_test(tests, finalizers_can_have_a_daemon);
+  tcase_add_loop_test(tests, finalizers_can_have_a_daemon, 0, 20);
   tcase_add_test(tests, threads_call_at_once_and_leave_nothing_behind);
   tcase_add_test(tests, a_thread_can_outlive_the_vm_that_it_made);
   tcase_add_test(tests, a_thread_can_attach_under_a_name);
