@@ -1,7 +1,7 @@
 # System packages, by their Debian names.
 
 BUILD_PACKAGES := gcc libc6-dev make binutils pkg-config libgc-dev libffi-dev zlib1g-dev libedit-dev
-TEST_PACKAGES := check python3-pytest python3-pyte
+TEST_PACKAGES := check python3-pytest python3-pytest-xdist python3-pyte
 # Only `make ci-deps` installs these.
 LINT_PACKAGES := clang clang-format clang-tidy libclang-rt-dev mypy shellcheck
 INTEROP_PACKAGES := visualvm openjdk-17-jdk jattach golang-go chromium g++ git dpkg-dev man-db \

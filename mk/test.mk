@@ -1,6 +1,7 @@
 # Tests: libcheck suites for the C modules, and pytest for everything that runs the product.
 
 PYTEST ?= $(firstword $(shell command -v pytest-3 pytest) pytest)
+TEST_JOBS ?= $(shell nproc)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
 UNIT_SUPPORT := $(call objects,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
 
@@ -21,9 +22,8 @@ unit-tests: export ASAN_OPTIONS = detect_stack_use_after_return=0:detect_leaks=0
 unit-tests: $(UNIT_TESTS)
 	@set -e; for test in $^; do $$test; done
 
-# One variant's tests.
-suite: all unit-tests
-	NESTBOX_BUILD=$(BUILD) $(PYTEST) tests/product
+suite: all unit-tests ## Run the tests of one VARIANT
+	NESTBOX_BUILD=$(BUILD) $(PYTEST) -n $(TEST_JOBS) tests/product
 
 test: ## Run the tests, also under ASan with UBSan
 	$(MAKE) suite
