@@ -155,7 +155,7 @@ void stage_close_trace(Runtime *runtime) {
   Error error;
   if (!trace_close(trace, &error)) {
     runtime_output_failed(runtime, &error);
-  } else if (runtime->options.trace && runtime->has_started) {
+  } else if (runtime->options.trace) {
     console_notice_wrote("the trace", runtime->options.trace, "npx speedscope");
   }
 }

@@ -12,3 +12,5 @@ os.environ.setdefault(
 
 # A shell starts a background job with SIGINT ignored, which nestbox would inherit and respect.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# And nohup does the same to SIGHUP.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
