@@ -36,8 +36,7 @@ BUSY = """
 class Main {
   static run(text) { spin() }
   static spin() {
-    var start = System.clock
-    while (System.clock - start < 0.3) {}
+    for (i in 0...1e8) {}
   }
 }
 """

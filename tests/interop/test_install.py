@@ -20,8 +20,7 @@ SCRIPT = """
     class Egg {
       construct new() {}
       static hatch() {
-        var start = System.clock
-        while (System.clock < start + 0.1) {}
+        for (i in 1..5e7) {}
       }
     }
     import "random"

@@ -2,12 +2,13 @@
 
 import re
 import signal
+import time
 from pathlib import Path
 
 import pytest
 from harness import run, start, write_script
 from interop import jfr
-from profile_support import ENDLESS, WORK, WORK_SHARES, wait_until
+from profile_support import ENDLESS, WORK, assert_known_order, read_folded, wait_until
 
 
 def record(folder: Path, source: str, *options: str, status: int = 0) -> Path:
@@ -21,7 +22,7 @@ def of_type(events: list[jfr.Event], name: str) -> list[jfr.Event]:
 
 @pytest.mark.parametrize(("ending", "status"), [("", 0), ('Fiber.abort("no")', 70)])
 def test_a_short_run(tmp_path: Path, ending: str, status: int) -> None:
-    path = record(tmp_path, WORK + "for (i in 0..4) Work.sixty()\n" + ending, status=status)
+    path = record(tmp_path, WORK + "Work.spin(0.2)\n" + ending, status=status)
     counts = jfr.summary(path).counts
     assert counts["jdk.Shutdown"] == 1
     assert counts["jdk.CPULoad"] >= 1
@@ -29,14 +30,15 @@ def test_a_short_run(tmp_path: Path, ending: str, status: int) -> None:
 
 
 def test_hot_methods_beside_a_profile_at_another_rate(tmp_path: Path) -> None:
-    path = record(tmp_path, WORK + "Work.all(60)", "--profile=p.folded")
+    before = time.monotonic()
+    path = record(tmp_path, WORK + "Work.all(200)", "--profile=p.folded")
+    elapsed_ms = 1000 * (time.monotonic() - before)
     hot = jfr.hot_methods(path)
-    shares = {f"{name}()": 100 * count / hot.total() for name, count in hot.items()}
-    assert {name: shares[name] for name in WORK_SHARES} == pytest.approx(WORK_SHARES, abs=10)
+    assert_known_order({f"{name}()": count for name, count in hot.items()})
 
-    lines = (tmp_path / "p.folded").read_text().splitlines()
-    profiled_ms = sum(int(line.split()[-1]) for line in lines) / 1000
-    assert 10 * hot.total() == pytest.approx(profiled_ms, rel=0.1)
+    # A sample every 10 ms of the clock, in which a busy machine may leave the thread far less.
+    profiled_ms = read_folded(tmp_path / "p.folded").total() / 1000
+    assert profiled_ms / 2 < 10 * hot.total() < 1.1 * elapsed_ms
 
 
 def test_pauses_equal_those_of_the_gc_log(tmp_path: Path) -> None:

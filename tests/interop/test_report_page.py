@@ -16,8 +16,8 @@ MARKUP = """
     Thread.start(name) {
       Trace.counter(name, 1)
       Trace.span(name) {
-        var end = System.clock + 0.2
-        while (System.clock < end) for (i in 1..10000) {} // </script><b><!--
+        var turns = 5000
+        for (turn in 1..turns) for (i in 1..10000) {} // </script><b><!--
       }
     }.join()
 """

@@ -101,6 +101,7 @@ def test_thread_in_c_holds_up_no_dump_and_is_not_interrupted(tmp_path: Path) -> 
           var byte = Buffer.new(1)
           System.print([read.call(0, byte, 1), byte.readString()])
         }
+        while (reader.state != "native") Thread.sleep(1)
         for (i in 1..20) Thread.sleep(1) || System.gc()
         Debug.dumpHeap("heap.hprof")
         Library.process.function("puts", "int(string)").call("dumped")

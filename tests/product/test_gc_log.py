@@ -36,7 +36,9 @@ def test_logs_each_collection_and_sums_them_up(tmp_path: Path) -> None:
     assert summary.total_ms == pytest.approx(sum(pauses), abs=0.001 * len(pauses))
     assert summary.p50_ms == pytest.approx(pauses[math.ceil(len(pauses) / 2) - 1], 0.01, 0.002)
     assert summary.p99_ms == summary.longest_ms == pauses[-1]
-    assert summary.percent == pytest.approx(summary.total_ms / summary.run_s / 10, 0.1, 0.1)
+    # The run's length is shown to the millisecond, and the share to a tenth.
+    least, most = (summary.total_ms / (summary.run_s + error) / 10 for error in (0.001, -0.001))
+    assert least - 0.1 <= summary.percent <= most + 0.1
 
 
 def test_the_manual_shows_the_real_phases(tmp_path: Path) -> None:

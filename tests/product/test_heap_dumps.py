@@ -27,6 +27,7 @@ from harness import (
     start,
     write_script,
 )
+from whole_files import read_heap_dump
 
 PRELUDE = """
 import "debug" for Debug, GlobalRef, WeakRef
@@ -44,15 +45,8 @@ def script(folder: Path, source: str) -> Path:
     return write_script(folder, PRELUDE + source)
 
 
-def analyse(dump: Path, *options: str) -> dict[str, Any]:
-    report: dict[str, Any] = json.loads(run("heap", dump, "--json", *options).stdout)
-    assert report["totals"]["dangling"] == 0
-    assert report["totals"]["unreachable_objects"] == 0
-    return report
-
-
 def counts(dump: Path) -> dict[str, int]:
-    return {row["name"]: row["count"] for row in analyse(dump)["classes"]}
+    return {row["name"]: row["count"] for row in read_heap_dump(dump)["classes"]}
 
 
 def dump_at_end(folder: Path, source: str, status: int = 0) -> Path:
@@ -61,7 +55,7 @@ def dump_at_end(folder: Path, source: str, status: int = 0) -> Path:
 
 
 def instances(dump: Path, name: str) -> list[dict[str, Any]]:
-    return analyse(dump, "--class", name, "--top", "100")["instances"]["largest"]
+    return read_heap_dump(dump, "--class", name, "--top", "100")["instances"]["largest"]
 
 
 def fields(instance: dict[str, Any]) -> list[tuple[str, str]]:
@@ -247,10 +241,17 @@ def test_long_chains_and_deep_stacks_need_no_recursion(tmp_path: Path) -> None:
 
 @both_ways
 def test_threads_that_race_give_whole_dumps(tmp_path: Path, way: list[str]) -> None:
-    if way and BUILD.name == "asan":
-        pytest.skip("unlike glibc's, ASan's malloc can stay locked in the child of a fork")
-    source = """
-    import "thread" for Thread
+    # glibc takes malloc's locks around a fork. The ASan of GCC 12 and Clang 14 does not, and offers
+    # no way to, so a child hangs if a thread was in malloc. Suspended threads are not, but one that
+    # starts, ends or writes a dump may be. So there these wait their turn, and all the rest races.
+    takes_turns = bool(way) and BUILD.name == "asan"
+    source = (
+        f"var takesTurns = {json.dumps(takes_turns)}"
+        + """
+    import "thread" for Channel, Monitor, Thread
+    var turn = Monitor.new()
+    var arrived = Channel.new(3)
+    var leave = Channel.new(1)
     var stop = false
     var list = []
     var map = {}
@@ -258,6 +259,7 @@ def test_threads_that_race_give_whole_dumps(tmp_path: Path, way: list[str]) -> N
       return Thread.start {
         var own = Item.new("own")
         var n = 0
+        arrived.send(id)
         while (!stop) {
           Fiber.new {
             list.add([n = n + 1, "%(n)"])
@@ -266,13 +268,20 @@ def test_threads_that_race_give_whole_dumps(tmp_path: Path, way: list[str]) -> N
             GlobalRef.new([map.remove(n % 89)]).delete()
           }.try()
         }
-        Debug.dumpHeap("own%(id).hprof")
+        var dump = Fn.new { Debug.dumpHeap("own%(id).hprof") }
+        takesTurns ? turn.synchronize(dump) : dump.call()
+        arrived.send(id)
+        if (takesTurns) leave.receive()
       }
     }.toList
+    for (worker in workers) arrived.receive()
     for (i in 1..5) Debug.dumpHeap("main%(i).hprof")
     stop = true
+    for (worker in workers) arrived.receive()
+    leave.close()
     for (worker in workers) worker.join()
     """
+    )
     run(*way, script(tmp_path, source), cwd=tmp_path)
     dumps = list(tmp_path.glob("*.hprof"))
     assert len(dumps) == 8

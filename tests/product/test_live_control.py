@@ -28,6 +28,7 @@ from live_control import (
     running,
     socket_path,
 )
+from profile_support import wait_until
 
 
 def ctl(vm: Process, *words: Argument, cwd: Path | None = None) -> str:
@@ -196,7 +197,7 @@ def test_flags_and_collections(tmp_path: Path) -> None:
 def test_threads_and_references(tmp_path: Path) -> None:
     source = f'import "debug" for GlobalRef\nvar held = GlobalRef.new(1..2)\n{BUSY}'
     with running(tmp_path, source) as vm:
-        assert any("Work.spin" in ctl(vm, "Thread.print", "-l") for _ in range(100))
+        wait_until(lambda: "Work.spin" in ctl(vm, "Thread.print", "-l"))
         assert "Range" in ctl(vm, "Refs.print")
         finish(vm)
 
@@ -236,7 +237,7 @@ def test_a_profile_starts_and_stops(tmp_path: Path) -> None:
         return profile.exists() and "Work.spin" in profile.read_text()
 
     with running(tmp_path, BUSY) as vm:
-        assert any(finds_the_spinner(vm) for _ in range(200))
+        wait_until(lambda: finds_the_spinner(vm))
         assert "profile" in failure(vm, "Profile.stop")
         finish(vm)
 

@@ -1,36 +1,13 @@
 """--max-heap: the error is catchable, and what a script drops is there to be used again."""
 
-import functools
 import json
-from collections.abc import Callable
 from pathlib import Path
-from typing import ParamSpec
 
 import pytest
 from harness import run, write_script
 
 LIMIT = "--max-heap=16M"
 LINK = "class Link {\n  construct new(next) { _next = next }\n}\n"
-
-Parameters = ParamSpec("Parameters")
-
-
-def allowing_for_chance(test: Callable[Parameters, None]) -> Callable[Parameters, None]:
-    """Try a test that needs the heap to be freed a second time, at other addresses.
-
-    The collector is conservative, so once in a few hundred runs some unrelated word falls inside
-    the data. A stale pointer of our own making keeps it every time, and still fails the test.
-    """
-
-    @functools.wraps(test)
-    def twice(*arguments: Parameters.args, **named: Parameters.kwargs) -> None:
-        try:
-            test(*arguments, **named)
-        except AssertionError:
-            test(*arguments, **named)
-
-    return twice
-
 
 # For each shape: an empty one, a step that makes it larger, and a number of steps that must fit.
 SHAPES = {
@@ -48,7 +25,6 @@ ROUNDS = 4
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("holder", ["variable", "caller's local", "failed fiber's local"])
-@allowing_for_chance
 def test_drops_data_and_goes_on_again_and_again(tmp_path: Path, shape: str, holder: str) -> None:
     empty, step, least = SHAPES[shape]
     source = f"""{LINK}
@@ -102,7 +78,6 @@ DROPPED = {
 
 
 @pytest.mark.parametrize("place", DROPPED)
-@allowing_for_chance
 def test_what_was_dropped_is_not_kept(place: str) -> None:
     assert run(LIMIT, "-e", f'{DROPPED[place]}\nSystem.print("fits")').stdout == "fits\n"
 
@@ -127,7 +102,6 @@ def test_uncaught_it_is_reported_with_its_trace(tmp_path: Path) -> None:
     assert result.stderr == "Out of memory.\n[./main line 5] in (script)\n"
 
 
-@allowing_for_chance
 def test_threads_run_out_and_go_on_together() -> None:
     source = f"""{LINK}
     import "thread" for Thread

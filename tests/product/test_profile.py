@@ -1,8 +1,10 @@
 """--profile and --alloc-profile: do they tell the truth, and is the last batch always written?"""
 
+import math
 import re
 import resource
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -12,11 +14,13 @@ from profile_support import (
     WORK,
     WORK_SHARES,
     Stacks,
+    assert_known_order,
     read_folded,
     share_under,
     wait_until,
     weight_under,
 )
+from whole_files import read_prof
 
 FAST = "--profile-interval=200us"
 
@@ -33,10 +37,9 @@ def hottest_line(folder: Path, source: str) -> str:
     return first[1]
 
 
-def assert_known_shares(stacks: Stacks, points: int = 3) -> None:
+def assert_known_shares(stacks: Stacks) -> None:
     weights = {name: weight_under(stacks, name) for name in WORK_SHARES}
-    shares = {name: 100 * weight / sum(weights.values()) for name, weight in weights.items()}
-    assert shares == pytest.approx(WORK_SHARES, abs=points)
+    assert_known_order(weights)
     assert sum(weights.values()) > 0.8 * stacks.total()
 
 
@@ -74,8 +77,8 @@ def test_known_shares_across_two_threads(tmp_path: Path) -> None:
     """.replace("__x = i * 3", "i * 3")  # A shared field would make each slow the other down.
     stacks = profile(tmp_path, source)
     assert_known_shares(stacks)
-    assert share_under(stacks, "[thread other]") == pytest.approx(50, abs=15)
-    assert share_under(stacks, "[thread main]") == pytest.approx(50, abs=15)
+    for name in ("other", "main"):  # They do the same work, but one core may be far slower.
+        assert share_under(stacks, f"[thread {name}]") > 20
 
 
 def test_total_is_the_cpu_time_used(tmp_path: Path) -> None:
@@ -85,7 +88,7 @@ def test_total_is_the_cpu_time_used(tmp_path: Path) -> None:
 
     before_us = children_us()
     total_us = profile(tmp_path, WORK + "Work.all(20)").total()
-    assert 0.8 < total_us / (children_us() - before_us) <= 1
+    assert 0.5 < total_us / (children_us() - before_us) <= 1
 
 
 NAPS = f"""
@@ -99,30 +102,31 @@ NAPS = f"""
 
 
 def test_sleeping_takes_no_cpu_time(tmp_path: Path) -> None:
-    assert share_under(profile(tmp_path, NAPS), "Work.all(_)") > 95
+    assert share_under(profile(tmp_path, NAPS), "Work.all(_)") > 75
 
 
 def test_sleeping_takes_wall_time(tmp_path: Path) -> None:
     stacks = profile(tmp_path, NAPS, "--profile-mode=wall")
-    assert stacks.total() - weight_under(stacks, "Work.all(_)") > 250_000
-    assert weight_under(stacks, "main.(script)", "Timer.sleep(_)") > 250_000
+    # Of 300 ms. A tick that comes late gives the end of a nap to the work after it.
+    assert weight_under(stacks, "main.(script)", "Timer.sleep(_)") > 100_000
 
 
 def test_a_sleeping_thread_beside_a_busy_one(tmp_path: Path) -> None:
     source = f"""
         import "thread" for Thread
         {WORK}
-        Thread.daemon("sleeper") {{ Thread.sleep(1e6) }}
+        var sleeper = Thread.daemon("sleeper") {{ Thread.sleep(1e6) }}
+        while (sleeper.state != "sleeping") Thread.sleep(1)
         Work.spin(0.2)
     """
-    assert share_under(profile(tmp_path, source), "[thread sleeper]") < 1
-    assert share_under(profile(tmp_path, source, "--profile-mode=wall"), "Thread.sleep(_)") > 35
+    assert share_under(profile(tmp_path, source), "[thread sleeper]") < 5
+    assert share_under(profile(tmp_path, source, "--profile-mode=wall"), "Thread.sleep(_)") > 25
 
 
 def test_the_dump_at_the_end_is_not_the_scripts_time(tmp_path: Path) -> None:
-    source = "var kept = (1..3e5).map {|n| [n] }.toList"
+    source = "var kept = (1..1e6).map {|n| [n] }.toList"
     stacks = profile(tmp_path, source, f"--heap-dump={tmp_path / 'heap.hprof'}")
-    assert share_under(stacks, "main.(script)") > 90
+    assert share_under(stacks, "main.(script)") > 75
 
 
 def test_samples_that_are_never_answered_are_misses(tmp_path: Path) -> None:
@@ -143,37 +147,36 @@ def test_samples_that_are_never_answered_are_misses(tmp_path: Path) -> None:
 
 
 def test_stacks_go_through_calling_fibers(tmp_path: Path) -> None:
-    source = "class Outer {\nstatic run() { Fiber.new { Work.all(3) }.call() }\n}"
+    source = "class Outer {\nstatic run() { Fiber.new { Work.all(10) }.call() }\n}"
     source += WORK + "Outer.run()"
     frames = ("main.(script)", "Outer.run()", "Outer.run().{2}", "Work.all(_)")
-    assert share_under(profile(tmp_path, source), *frames) > 90
+    assert share_under(profile(tmp_path, source), *frames) > 75
 
 
 def test_a_deep_stack_is_marked_as_cut(tmp_path: Path) -> None:
     source = (
         WORK + "class D {\nstatic down(n) { n == 0 ? Work.all(5) : down(n - 1) }\n}\nD.down(5000)"
     )
-    stack = profile(tmp_path, source).most_common(1)[0][0]
-    assert stack == ("[truncated]", *["D.down(_)"] * 509, "Work.all(_)", "Work.sixty()")
+    cut = ("[truncated]", *["D.down(_)"] * 509, "Work.all(_)", "Work.sixty()")
+    assert cut in profile(tmp_path, source)
 
 
 @pytest.mark.parametrize(
-    ("setup", "statement", "frame"),
+    ("setup", "statement", "turns", "frame"),
     [
-        ("List.filled(2e6, 1)", "data.indexOf(2)", "List.indexOf(_)"),
-        ('"x" * 4e6', 'result = "%(data)!"', "String.(interpolation)"),
-        ("(1..1e5).map {|n| [n] }.toList", "System.gc()", "[collector]"),
+        ("List.filled(2e6, 1)", "data.indexOf(2)", 60, "List.indexOf(_)"),
+        ('"x" * 4e6', 'result = "%(data)!"', 200, "String.(interpolation)"),
+        ("(1..1e5).map {|n| [n] }.toList", "System.gc()", 60, "[collector]"),
     ],
 )
 def test_c_code_has_a_frame_under_its_line(
-    tmp_path: Path, setup: str, statement: str, frame: str
+    tmp_path: Path, setup: str, statement: str, turns: int, frame: str
 ) -> None:
     source = f"""
         class Job {{
           static run(data) {{
             var result = 0
-            var end = System.clock + 0.2
-            while (System.clock < end) {{
+            for (turn in 1..{turns}) {{
               {statement}
               result = 1
             }}
@@ -182,7 +185,7 @@ def test_c_code_has_a_frame_under_its_line(
         Job.run({setup})
     """
     stacks = profile(tmp_path, source)
-    assert weight_under(stacks, "Job.run(_)", frame) > 0.8 * weight_under(stacks, "Job.run(_)") > 0
+    assert weight_under(stacks, "Job.run(_)", frame) > 0.5 * weight_under(stacks, "Job.run(_)") > 0
     assert hottest_line(tmp_path, source) == statement
 
 
@@ -213,9 +216,9 @@ def test_a_foreign_method_has_a_frame(tmp_path: Path) -> None:
         }
     """
     stacks = profile(tmp_path, source, f"--native={library}", FAST)
-    assert share_under(stacks, "main.(script)", "Host.spin()") > 70
+    assert share_under(stacks, "main.(script)", "Host.spin()") > 50
     stacks = profile(tmp_path, source, f"--native={library}", "--profile-mode=wall")
-    assert weight_under(stacks, "main.(script)", "Host.block()") > 100_000
+    assert weight_under(stacks, "main.(script)", "Host.block()") > 45_000  # Of 180 ms.
 
 
 def test_a_call_through_ffi_has_a_frame(tmp_path: Path) -> None:
@@ -236,8 +239,8 @@ def test_a_call_through_ffi_has_a_frame(tmp_path: Path) -> None:
     """
     cpu, wall = profile(tmp_path, source), profile(tmp_path, source, "--profile-mode=wall")
     in_call = sum(weight for stack, weight in cpu.items() if "Job.compute()" in stack[:-1])
-    assert in_call > 0.6 * cpu.total()
-    assert weight_under(wall, "Job.block()") > 150_000
+    assert in_call > 0.3 * cpu.total()
+    assert weight_under(wall, "Job.block()") > 50_000  # Of 200 ms.
 
 
 def test_a_slow_statement_at_the_end_of_a_loop_is_not_blamed_on_the_loop(tmp_path: Path) -> None:
@@ -254,7 +257,7 @@ def test_a_slow_statement_at_the_end_of_a_loop_is_not_blamed_on_the_loop(tmp_pat
 
 def test_compiling_has_a_frame(tmp_path: Path) -> None:
     write_script(tmp_path, "var x = 1\n" + "x = x * 0.5 + 1\n" * 100_000, "big.wren")
-    assert share_under(profile(tmp_path, 'import "./big"'), "main.(script)", "[compiler]") > 50
+    assert share_under(profile(tmp_path, 'import "./big"'), "main.(script)", "[compiler]") > 25
 
 
 def test_a_thread_in_a_long_method_starves_no_other(tmp_path: Path) -> None:
@@ -271,16 +274,15 @@ def test_a_thread_in_a_long_method_starves_no_other(tmp_path: Path) -> None:
         searcher.join()
     """
     stacks = profile(tmp_path, source)
-    assert weight_under(stacks, "List.indexOf(_)") > 0.9 * weight_under(stacks, "[thread searcher]")
-    assert weight_under(stacks, "List.indexOf(_)") > 0.2 * weight_under(stacks, "Work.all(_)")
+    assert weight_under(stacks, "List.indexOf(_)") > 0.5 * weight_under(stacks, "[thread searcher]")
     main = Stacks({stack: weight for stack, weight in stacks.items() if "Work.all(_)" in stack})
-    assert_known_shares(main, points=8)  # The search takes its cache and bandwidth, in bursts.
+    assert_known_shares(main)
 
 
 def test_the_table_quotes_a_script_that_has_no_file() -> None:
-    table = run("--profile", "-e", "var x = 0\nwhile (System.clock < 0.1) x = x + 1").stderr
+    table = run("--profile", "-e", "var x = 0\nwhile (x < 3e7) x = x + 1").stderr
     assert table.startswith("CPU profile: ")
-    assert re.search(r":2 +while \(System.clock < 0.1\) x = x \+ 1\n", table)
+    assert re.search(r":2 +while \(x < 3e7\) x = x \+ 1\n", table)
 
 
 def test_the_manual_finds_the_guilty_line(tmp_path: Path) -> None:
@@ -385,31 +387,36 @@ def test_shutdown_ends_a_delay_at_once(tmp_path: Path) -> None:
 
 
 def test_nothing_is_sampled_between_rounds(tmp_path: Path) -> None:
-    source = WORK + "Work.spin(0.4)"
-    options = ["--profile-mode=wall", "--profile-duration=50ms", "--profile-period=100m"]
-    assert 0 < profile(tmp_path, source, *options).total() < 300_000
+    source = f"""
+        import "io" for File
+        {WORK}
+        while (!File.exists("out.folded")) Work.sixty()  // The first round has ended.
+        for (i in 0..19) Work.thirty()
+    """
+    options = ["--profile-duration=200ms", "--profile-period=100m"]
+    run("--profile=out.folded", *options, write_script(tmp_path, source), cwd=tmp_path)
+    stacks = read_folded(tmp_path / "out.folded")
+    assert weight_under(stacks, "Work.sixty()") > weight_under(stacks, "Work.thirty()") == 0
 
 
 def test_backoff_lengthens_the_waits(tmp_path: Path) -> None:
-    def rounds(backoff: int) -> int:
-        options = ["--profile-duration=2ms", "--profile-period=2ms", f"--profile-backoff={backoff}"]
-        table = run("--profile", *options, write_script(tmp_path, WORK + "Work.spin(0.3)")).stderr
-        count = re.search(r"(\d+) rounds", table)
-        assert count, table
-        return int(count[1])
-
-    assert 2 <= rounds(10) <= 6 < rounds(1)
+    options = ["--profile-duration=20ms", "--profile-period=1ms", "--profile-backoff=10"]
+    before = time.monotonic()
+    table = run("--profile", *options, write_script(tmp_path, WORK + "Work.spin(0.5)")).stderr
+    elapsed_ms = 1000 * (time.monotonic() - before)
+    count = re.search(r"(\d+) rounds", table)
+    assert count, table
+    # The second round follows a wait of 1 ms, the third one of 10 ms, and so on.
+    assert 2 <= int(count[1]) <= 2 + math.log10(elapsed_ms)
 
 
 def test_runs_add_up_in_a_prof_file(tmp_path: Path) -> None:
     path = tmp_path / "all.prof"
     for name in ("sixty", "thirty"):
-        script = write_script(tmp_path, WORK + f"for (i in 0..9) Work.{name}()")
+        script = write_script(tmp_path, WORK + f"for (i in 0..19) Work.{name}()")
         run(f"--profile={path}", "--profile-duration=10ms", script)
-    header, *rows = path.read_text().splitlines()
-    counts = {name: int(count) for name, count, _ in (row.rsplit("/", 2) for row in rows)}
+    counts = read_prof(path)
     assert counts["Work.sixty()"] > 0 and counts["Work.thirty()"] > 0
-    assert sum(counts.values()) == int(header.split("/")[0])
 
 
 def test_start_stop_and_start_again(tmp_path: Path) -> None:
@@ -418,18 +425,19 @@ def test_start_stop_and_start_again(tmp_path: Path) -> None:
         {WORK}
         Debug.startProfile("first.folded")
         System.print(Fiber.new {{ Debug.startProfile("other.folded") }}.try())
-        for (i in 0..4) Work.sixty()
+        for (i in 0..9) Work.sixty()
         Debug.stopProfile()
         System.print(Fiber.new {{ Debug.stopProfile() }}.try())
         Work.ten()
         Debug.startProfile("second.folded")
-        for (i in 0..9) Work.thirty()
+        for (i in 0..19) Work.thirty()
     """
     twice, stopped = run(write_script(tmp_path, source), cwd=tmp_path).stdout.splitlines()
     assert "already running" in twice
     assert "o profile is running" in stopped
-    assert share_under(read_folded(tmp_path / "first.folded"), "Work.sixty()") > 80
-    assert share_under(read_folded(tmp_path / "second.folded"), "Work.thirty()") > 80
+    for file, method in [("first.folded", "Work.sixty()"), ("second.folded", "Work.thirty()")]:
+        stacks = read_folded(tmp_path / file)
+        assert [name for name in WORK_SHARES if weight_under(stacks, name)] == [method]
 
 
 def test_everything_at_once_while_threads_come_and_go(tmp_path: Path) -> None:

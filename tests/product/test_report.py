@@ -1,35 +1,29 @@
 """What --report writes, and when. tests/interop/test_report_page.py shows it to a browser."""
 
 import json
-import re
 import signal
 from pathlib import Path
 from typing import Any
 
 import pytest
 from harness import ROOT, run, start, write_script
+from whole_files import read_report
 
 SPIN = """
     class Work {
       static spin() {
-        var end = System.clock + 0.2
-        while (System.clock < end) for (i in 1..10000) {}
+        var turns = 5000
+        for (turn in 1..turns) for (i in 1..10000) {}
       }
     }
     Work.spin()
 """
 
 
-def read_data(page: Path) -> Any:  # noqa: ANN401
-    found = re.search(r'<script id="data" type="application/json">(.*?)</script>', page.read_text())
-    assert found
-    return json.loads(found[1])
-
-
 def report_on(folder: Path, source: str, *options: str, status: int = 0) -> Any:  # noqa: ANN401
     page = folder / "report.html"
     run(f"--report={page}", *options, write_script(folder, source), status=status)
-    return read_data(page)
+    return read_report(page)
 
 
 def stage_names(data: dict[str, Any]) -> list[str]:
@@ -62,9 +56,11 @@ def test_the_profile_adds_up_and_names_the_hot_line(tmp_path: Path) -> None:
 
 
 def test_has_the_source_of_code_that_is_in_no_file(tmp_path: Path) -> None:
-    code = "while (System.clock < 0.2) {}"
+    code = "for (i in 1..5e7) {}"
     run("--report=r.html", "-e", code, cwd=tmp_path)
-    assert [each["text"] for each in read_data(tmp_path / "r.html")["profile"]["sources"]] == [code]
+    assert [each["text"] for each in read_report(tmp_path / "r.html")["profile"]["sources"]] == [
+        code
+    ]
 
 
 def test_agrees_with_the_trace_and_the_heap_dump(tmp_path: Path) -> None:
@@ -127,7 +123,7 @@ def test_is_written_after_sigterm(tmp_path: Path) -> None:
         process.wait_for_line("ready")
         process.send_signal(signal.SIGTERM)
         assert process.finish().returncode == -signal.SIGTERM
-    assert read_data(tmp_path / "r.html")["heap"]["suspects"][0]["path"]["text"].startswith(
+    assert read_report(tmp_path / "r.html")["heap"]["suspects"][0]["path"]["text"].startswith(
         "main.kept"
     )
 

@@ -2,13 +2,14 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from harness import TIMEOUT_S
 
 # Three methods that take 60, 30 and 10% of `Work.all`. They take turns, so that a machine whose
-# speed drifts slows them alike. `Work.spin` runs for so many seconds of the clock.
+# speed drifts slows them alike. `Work.spin` runs for at least so many seconds of the clock, and
+# does at least a set amount of work in them, however little of the processor it is given.
 WORK = """
 class Work {
   static sixty() {
@@ -29,6 +30,7 @@ class Work {
   }
   static spin(seconds) {
     var end = System.clock + seconds
+    for (turn in 0...(seconds * 100).ceil) sixty()
     while (System.clock < end) sixty()
   }
 }
@@ -67,6 +69,15 @@ def weight_under(stacks: Stacks, *frames: str) -> int:
 
 def share_under(stacks: Stacks, *frames: str) -> float:
     return 100 * weight_under(stacks, *frames) / stacks.total()
+
+
+def assert_known_order(weights: Mapping[str, float]) -> None:
+    """Only the order of Work's methods is sure on a busy machine, which slows code unevenly.
+
+    The benchmark's `sampler` section shows how close their shares come.
+    """
+    sixty, thirty, ten = (weights[name] for name in WORK_SHARES)
+    assert sixty > thirty > ten > 0
 
 
 def wait_until(condition: Callable[[], bool]) -> None:

@@ -1,33 +1,72 @@
-"""The sampler's worst case, a deep stack, and whether its memory grows with the length of a run."""
+"""The sampler's accuracy, its cost on a deep stack, and whether its memory grows as it runs."""
+
+import statistics
+from collections import Counter
+from pathlib import Path
 
 from ..context import Bench
 from ..figures import Ratio, Table, megabytes, milliseconds
 
-TITLE = "The sampler: deep stacks and long runs"
+TITLE = "The sampler: accuracy, deep stacks and long runs"
 ORDER = 51
 
-# Two methods take turns, so that no frame is like the one before it.
+# Two methods take turns, so that no frame is like the one before it. At the bottom, three with
+# the same loop take turns too, so that a machine whose speed drifts slows them alike.
 SOURCE = """
 class Dive {
   static even(depth, steps) { depth == 0 ? work(steps) : odd(depth - 1, steps) }
   static odd(depth, steps) { even(depth - 1, steps) }
   static work(steps) {
-    var sum = 0
-    for (i in 0...steps) sum = sum + i
-    return sum > 0
+    for (turn in 0...steps / 5e6) sixty(0) + thirty(0) + ten(0)
+    return true
+  }
+  static sixty(sum) {
+    for (i in 0...3e6) sum = sum + i
+    return sum
+  }
+  static thirty(sum) {
+    for (i in 0...1.5e6) sum = sum + i
+    return sum
+  }
+  static ten(sum) {
+    for (i in 0...5e5) sum = sum + i
+    return sum
   }
 }
 """
+SHARES = {"Dive.sixty(_)": 60, "Dive.thirty(_)": 30, "Dive.ten(_)": 10}
 CASES = [(2, 50_000_000), (2, 500_000_000), (10_000, 50_000_000)]
+
+
+def share_error(folded: Path) -> float:
+    """How many points the worst of the three methods is from its true share of the profile."""
+    weights: Counter[str] = Counter()
+    for line in folded.read_text().splitlines():
+        stack, weight = line.rsplit(" ", 1)
+        weights[stack.rpartition(";")[2]] += int(weight)
+    return max(abs(100 * weights[name] / weights.total() - SHARES[name]) for name in SHARES)
 
 
 def run(bench: Bench) -> Table:
     table = Table(
-        ["Frames", "Steps", "Plain", "`--profile`", "`--record`", "Plain peak", "`--profile` peak"],
-        "A loop at the bottom of a recursion. Times with an option are divided by those without.",
+        [
+            "Frames",
+            "Steps",
+            "Plain",
+            "`--profile`",
+            "`--record`",
+            "Plain peak",
+            "`--profile` peak",
+            "Share error",
+        ],
+        "Loops that take 60, 30 and 10% of the time, at the bottom of a recursion. Times with an "
+        "option are divided by those without. The error is that of the worst share, in points.",
     )
     script = bench.scratch / "dive.wren"
-    flags = [f"--profile={bench.scratch / 'dive.folded'}", f"--record={bench.scratch / 'dive.jfr'}"]
+    flags = [
+        f"--profile={bench.scratch / 'dive-%p.folded'}",
+        f"--record={bench.scratch / 'dive.jfr'}",
+    ]
     for depth, steps in CASES:
         script.write_text(f"{SOURCE}System.print(Dive.even({depth}, {steps}))\n")
         plain, profiled, recorded = bench.compare(
@@ -36,5 +75,10 @@ def run(bench: Bench) -> Table:
         )
         ratios = [str(Ratio.of(series, plain)) for series in (profiled, recorded)]
         peaks = [megabytes(plain), megabytes(profiled)]
-        table.rows.append([f"{depth:,}", f"{steps:,}", milliseconds(plain), *ratios, *peaks])
+        errors = []
+        for folded in list(bench.scratch.glob("dive-*.folded")):
+            errors.append(share_error(folded))
+            folded.unlink()
+        error = f"{statistics.median(errors):.1f} ({min(errors):.1f}-{max(errors):.1f})"
+        table.rows.append([f"{depth:,}", f"{steps:,}", milliseconds(plain), *ratios, *peaks, error])
     return table
