@@ -51,10 +51,6 @@ void profile_add_samples(Profile *profile, StackId stack, const char *thread, ui
   *(is_kept ? &profile->samples : &profile->misses) += samples;
 }
 
-void profile_add_time(Profile *profile, StackId stack, const char *thread, int64_t time_ns) {
-  profile_add_samples(profile, stack, thread, 1, time_ns);
-}
-
 void profile_add_allocation(Profile *profile, StackId stack, const char *thread,
                             const char *class_name, double objects, double bytes) {
   ASSERT(profile->kind == PROFILE_ALLOCATION, "an allocation was added to a time profile");

@@ -53,7 +53,6 @@ void profile_init(Profile *profile, ProfileKind kind, int64_t period, int64_t st
 void profile_free(Profile *profile);
 
 // Neither allocates once it has seen the stack and the names. If memory runs out, that is a miss.
-void profile_add_time(Profile *profile, StackId stack, const char *thread, int64_t time_ns);
 // For several samples that found the thread in one place. `time_ns` is their sum.
 void profile_add_samples(Profile *profile, StackId stack, const char *thread, uint32_t samples,
                          int64_t time_ns);

@@ -56,7 +56,8 @@ static Function *bind(Thread *thread, const Function *template, Class *class, bo
   return function;
 }
 
-// Recognises `name { _field }` and `name=(value) { _field = value }` by their code.
+// Recognises `name { _field }` and `name=(value) { _field = value }` by their code. They then run
+// with no frame, which saves the call and the return.
 static Method choose_method_kind(const Vm *vm, Function *function) {
   Method method = {.kind = METHOD_BYTECODE, .function = function};
   const Op_GET_FIELD *get = (const Op_GET_FIELD *)function->code;

@@ -1,7 +1,6 @@
 // How much of the heap an object takes, as visitor.h declares.
 
 #include "vm/class_definition.h"
-#include "vm/list.h"
 #include "vm/map.h"
 #include "vm/module.h"
 #include "vm/visitor.h"

@@ -4,7 +4,6 @@
 
 #include "vm/allocate.h"
 #include "vm/heap_walk.h"
-#include "vm/list.h"
 #include "vm/map.h"
 
 // No address is this high.

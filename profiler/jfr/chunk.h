@@ -52,8 +52,16 @@ typedef union {
 void jfr_chunk_free(JfrChunk *chunk);
 
 // Adds an event, given a value for each field, or for each member of a field that is a structure.
-// events.h has a function for each type of event.
+// Events need not come in order, so each is added once it is over, and none while the world is
+// stopped or a monitor is wanted. Nothing that is passed in needs to outlive the call.
 void jfr_chunk_add(JfrChunk *chunk, JfrTypeId type, const JfrValue *values, size_t count);
+
+// The same, with the values in the order of the event's row in types.c.
+#define JFR_ADD(chunk, type, ...) \
+  jfr_chunk_add(chunk, type, (JfrValue[]){__VA_ARGS__}, COUNT_OF(((JfrValue[]){__VA_ARGS__})))
+#define AS_INTEGER(value) \
+  { .integer = (int64_t)(value) }
+#define AS_INTERVAL(start_ns, end_ns) AS_INTEGER(start_ns), AS_INTEGER((end_ns) - (start_ns))
 
 // Returns roughly how many bytes the chunk holds.
 size_t jfr_chunk_size(const JfrChunk *chunk);

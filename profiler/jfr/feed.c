@@ -32,9 +32,15 @@ struct Feed {
   bool reports_threads;  // Not while the list tells us of those that were already there, or stay.
 };
 
-static void unlock_chunk(Feed *feed) {
-  if (recorder_unlock(feed->recorder)) daemon_wake(feed->keeper, NULL);
+static void unlock_chunk(Feed **feed) {
+  if (recorder_unlock((*feed)->recorder)) daemon_wake((*feed)->keeper, NULL);
 }
+
+// Declares `chunk`, locked until the end of the block, or returns if nothing is being recorded.
+#define CHUNK_OR_RETURN(chunk, feed)                 \
+  JfrChunk *chunk = recorder_lock((feed)->recorder); \
+  if (!chunk) return;                                \
+  SCOPED(Feed *, unlock_chunk) = feed
 
 static JfrThread describe_thread(const Thread *thread) {
   return (JfrThread){thread->id, thread->kernel_id, thread->name};
@@ -64,62 +70,65 @@ static void take_time(SampleSink *sink, const Sample *sample) {
   feed->uncounted_ns += sample->weight;
   int64_t count = (feed->uncounted_ns + SAMPLE_PERIOD_NS / 2) / SAMPLE_PERIOD_NS;
   feed->uncounted_ns -= count * SAMPLE_PERIOD_NS;
-  JfrChunk *chunk = count > 0 ? recorder_lock(feed->recorder) : NULL;
-  if (!chunk) return;
+  if (count <= 0) return;
+  CHUNK_OR_RETURN(chunk, feed);
   JfrThread thread = describe_thread(sample->thread);
   StackId stack = stack_walk(&chunk->stacks, sample->thread, sample->activity);
   int64_t now_ns = clock_now_ns();
   for (int64_t i = 0; i < count; i++) {
-    jfr_execution_sample(chunk, now_ns - i * SAMPLE_PERIOD_NS, &thread, stack);
+    JFR_ADD(chunk, JFR_EXECUTION_SAMPLE, AS_INTEGER(now_ns - i * SAMPLE_PERIOD_NS),
+            {.thread = &thread}, {.stack = stack}, {.text = "STATE_RUNNABLE"});
   }
-  unlock_chunk(feed);
 }
 
 static void take_allocation(SampleSink *sink, const Sample *sample) {
   Feed *feed = sink->context;
-  JfrChunk *chunk = recorder_lock(feed->recorder);
-  if (!chunk) return;
+  CHUNK_OR_RETURN(chunk, feed);
   JfrThread thread = describe_thread(sample->thread);
   StackId stack = stack_walk(&chunk->stacks, sample->thread, sample->activity);
-  jfr_allocation_sample(chunk, clock_now_ns(), &thread, stack, sample->class_name,
-                        (uint64_t)sample->weight);
-  unlock_chunk(feed);
+  JFR_ADD(chunk, JFR_ALLOCATION_SAMPLE, AS_INTEGER(clock_now_ns()), {.thread = &thread},
+          {.stack = stack}, {.text = sample->class_name}, AS_INTEGER(sample->weight));
 }
 
 // Collections.
 
-static void add_phases(JfrChunk *chunk, const JfrCollection *collection, const GcTimer *timer) {
-  for (const GcPhase *phase = NULL; (phase = gc_timer_next_phase(timer, phase));) {
-    JfrPhase event = {.name = phase->name,
-                      .time = {phase->start_ns, phase->end_ns},
-                      .level = phase->level,
-                      .is_concurrent = phase->type == GC_PHASE_CONCURRENT};
-    jfr_collection_phase(chunk, collection, &event);
+// JFR has no event for a pause below level 4, or a concurrent phase below level 2.
+static void add_phases(JfrChunk *chunk, const GcRecord *record, const JfrThread *thread) {
+  for (const GcPhase *phase = NULL; (phase = gc_timer_next_phase(&record->timer, phase));) {
+    bool is_concurrent = phase->type == GC_PHASE_CONCURRENT;
+    JfrTypeId type = (is_concurrent ? JFR_CONCURRENT : JFR_PAUSE) + phase->level;
+    if (type > (is_concurrent ? JFR_CONCURRENT_LEVEL_2 : JFR_PAUSE_LEVEL_4)) continue;
+    JFR_ADD(chunk, type, AS_INTERVAL(phase->start_ns, phase->end_ns), {.thread = thread},
+            AS_INTEGER(record->id), {.text = phase->name});
   }
+}
+
+// JFR takes a heap for one range of addresses. Ours is scattered, so it is shown as starting at 0.
+// Its size is read only afterwards, when it may have given blocks back.
+static void add_heap(JfrChunk *chunk, const GcRecord *record, bool is_after, size_t limit) {
+  size_t used = is_after ? record->used_after_bytes : record->used_before_bytes;
+  size_t committed = MAX(record->heap_bytes, used), reserved = MAX(limit, committed);
+  JFR_ADD(chunk, JFR_HEAP_SUMMARY,
+          AS_INTEGER(is_after ? record->timer.end_ns : record->timer.start_ns),
+          AS_INTEGER(record->id), {.text = is_after ? "After GC" : "Before GC"}, AS_INTEGER(0),
+          AS_INTEGER(committed), AS_INTEGER(committed), AS_INTEGER(reserved), AS_INTEGER(reserved),
+          AS_INTEGER(used));
 }
 
 static void on_collection(void *context, const Event *event) {
   Feed *feed = context;
   const GcRecord *record = event->collection;
+  const GcTimer *timer = &record->timer;
   size_t limit = gc_heap_limit();
   SCOPED_LOCK(&feed->lock);
-  JfrChunk *chunk = recorder_lock(feed->recorder);
-  if (!chunk) return;
-  JfrCollection collection = {.id = (uint32_t)record->id,
-                              .time = {record->timer.start_ns, record->timer.end_ns},
-                              .thread = thread_by_kernel_id(feed, record->thread_id),
-                              .collector = "Boehm",
-                              .cause = record->cause,
-                              .sum_of_pauses_ns = record->timer.sum_of_pauses_ns,
-                              .longest_pause_ns = record->timer.longest_pause_ns};
-  jfr_collection(chunk, &collection);
-  add_phases(chunk, &collection, &record->timer);
-  // The heap's size is read only afterwards, when it may have given blocks back.
-  JfrHeap before = {record->used_before_bytes, MAX(record->heap_bytes, record->used_before_bytes),
-                    limit};
-  jfr_collection_heap(chunk, &collection, before,
-                      (JfrHeap){record->used_after_bytes, record->heap_bytes, limit});
-  unlock_chunk(feed);
+  CHUNK_OR_RETURN(chunk, feed);
+  const JfrThread *thread = thread_by_kernel_id(feed, record->thread_id);
+  JFR_ADD(chunk, JFR_COLLECTION, AS_INTERVAL(timer->start_ns, timer->end_ns), {.thread = thread},
+          AS_INTEGER(record->id), {.text = "Boehm"}, {.text = record->cause},
+          AS_INTEGER(timer->sum_of_pauses_ns), AS_INTEGER(timer->longest_pause_ns));
+  add_phases(chunk, record, thread);
+  add_heap(chunk, record, false, limit);
+  add_heap(chunk, record, true, limit);
 }
 
 // Threads. One that cannot be listed is merely nameless in others' events.
@@ -130,10 +139,10 @@ static void on_attach(void *context, const Event *event) {
   JfrThread described = describe_thread(thread);
   SCOPED_LOCK(&feed->lock);
   (void)ARRAY_PUSH(&feed->threads, described);
-  JfrChunk *chunk = feed->reports_threads ? recorder_lock(feed->recorder) : NULL;
-  if (!chunk) return;
-  jfr_thread_start(chunk, thread->start_ns, &described, NULL, STACK_NONE);
-  unlock_chunk(feed);
+  if (!feed->reports_threads) return;
+  CHUNK_OR_RETURN(chunk, feed);
+  JFR_ADD(chunk, JFR_THREAD_START, AS_INTEGER(thread->start_ns), {.thread = &described},
+          {.stack = STACK_NONE}, {.thread = &described}, {.thread = NULL});
 }
 
 static void on_detach(void *context, const Event *event) {
@@ -143,10 +152,10 @@ static void on_detach(void *context, const Event *event) {
   SCOPED_LOCK(&feed->lock);
   JfrThread *listed = thread_by_id(feed, thread->id);
   if (listed) *listed = feed->threads.items[--feed->threads.count];
-  JfrChunk *chunk = feed->reports_threads ? recorder_lock(feed->recorder) : NULL;
-  if (!chunk) return;
-  jfr_thread_end(chunk, clock_now_ns(), &described);
-  unlock_chunk(feed);
+  if (!feed->reports_threads) return;
+  CHUNK_OR_RETURN(chunk, feed);
+  JFR_ADD(chunk, JFR_THREAD_END, AS_INTEGER(clock_now_ns()), {.thread = &described},
+          {.thread = &described});
 }
 
 static void set_reports_threads(Feed *feed, bool reports_threads) {
@@ -158,42 +167,36 @@ static void set_reports_threads(Feed *feed, bool reports_threads) {
 
 static void on_contention(void *context, const Event *event) {
   Feed *feed = context;
-  JfrInterval wait = {event->start_ns, clock_now_ns()};
-  if (wait.end_ns - wait.start_ns < SHORTEST_RECORDED_WAIT_NS) return;
+  int64_t end_ns = clock_now_ns();
+  if (end_ns - event->start_ns < SHORTEST_RECORDED_WAIT_NS) return;
   JfrThread waiter = describe_thread(event->thread);
   SCOPED_LOCK(&feed->lock);
-  JfrChunk *chunk = recorder_lock(feed->recorder);
-  if (!chunk) return;
-  jfr_monitor_enter(chunk, wait, &waiter, stack_walk(&chunk->stacks, event->thread, (Activity){0}),
-                    thread_by_id(feed, event->contention.previous_owner_id),
-                    (uintptr_t)event->contention.monitor);
-  unlock_chunk(feed);
+  CHUNK_OR_RETURN(chunk, feed);
+  JFR_ADD(chunk, JFR_MONITOR_ENTER, AS_INTERVAL(event->start_ns, end_ns), {.thread = &waiter},
+          {.stack = stack_walk(&chunk->stacks, event->thread, (Activity){0})}, {.text = "Monitor"},
+          {.thread = thread_by_id(feed, event->contention.previous_owner_id)},
+          AS_INTEGER((uintptr_t)event->contention.monitor));
 }
 
 static void on_span(void *context, const Event *event) {
   Feed *feed = context;
   const Thread *thread = event->thread;
-  JfrInterval time = {event->start_ns, clock_now_ns()};
+  int64_t end_ns = clock_now_ns();
   SCOPED_LOCK(&feed->lock);
-  JfrChunk *chunk = recorder_lock(feed->recorder);
-  if (!chunk) return;
-  jfr_span(chunk, time, thread_by_id(feed, thread ? thread->id : event->span.thread_id),
-           thread ? stack_walk(&chunk->stacks, thread, (Activity){0}) : STACK_NONE,
-           event->span.name);
-  unlock_chunk(feed);
+  CHUNK_OR_RETURN(chunk, feed);
+  JFR_ADD(chunk, JFR_SPAN, AS_INTERVAL(event->start_ns, end_ns),
+          {.thread = thread_by_id(feed, thread ? thread->id : event->span.thread_id)},
+          {.stack = thread ? stack_walk(&chunk->stacks, thread, (Activity){0}) : STACK_NONE},
+          {.text = event->span.name});
 }
 
 static void on_heap_dump(void *context, const Event *event) {
   Feed *feed = context;
   SCOPED_LOCK(&feed->lock);
-  JfrChunk *chunk = recorder_lock(feed->recorder);
-  if (!chunk) return;
-  JfrHeapDump dump = {.time = {event->start_ns, clock_now_ns()},
-                      .thread = thread_by_kernel_id(feed, gettid()),
-                      .destination = event->heap_dump.destination,
-                      .bytes = event->heap_dump.size};
-  jfr_heap_dump(chunk, &dump);
-  unlock_chunk(feed);
+  CHUNK_OR_RETURN(chunk, feed);
+  JFR_ADD(chunk, JFR_HEAP_DUMP, AS_INTERVAL(event->start_ns, clock_now_ns()),
+          {.thread = thread_by_kernel_id(feed, gettid())}, {.text = event->heap_dump.destination},
+          AS_INTEGER(event->heap_dump.size));
 }
 
 static EventHandler *const HANDLERS[EVENT_COUNT] = {
@@ -260,23 +263,20 @@ void feed_cpu_load(Feed *feed) {
   OsUsage usage = os_usage_read();
   OsLoad load = os_load_between(&feed->usage, &usage);
   feed->usage = usage;
-  JfrChunk *chunk = recorder_lock(feed->recorder);
-  if (!chunk) return;
-  jfr_cpu_load(chunk, usage.time_ns, load.user, load.system, load.machine);
-  unlock_chunk(feed);
+  CHUNK_OR_RETURN(chunk, feed);
+  JFR_ADD(chunk, JFR_CPU_LOAD, AS_INTEGER(usage.time_ns), {.real = (float)load.user},
+          {.real = (float)load.system}, {.real = (float)load.machine});
 }
 
 void feed_reference_counts(Feed *feed, size_t globals, size_t weak_globals) {
-  JfrChunk *chunk = recorder_lock(feed->recorder);
-  if (!chunk) return;
-  jfr_reference_counts(chunk, clock_now_ns(), globals, weak_globals);
-  unlock_chunk(feed);
+  CHUNK_OR_RETURN(chunk, feed);
+  JFR_ADD(chunk, JFR_REFERENCE_COUNTS, AS_INTEGER(clock_now_ns()), AS_INTEGER(globals),
+          AS_INTEGER(weak_globals));
 }
 
 void feed_shutdown(Feed *feed, const char *reason) {
   SCOPED_LOCK(&feed->lock);
-  JfrChunk *chunk = recorder_lock(feed->recorder);
-  if (!chunk) return;
-  jfr_shutdown(chunk, clock_now_ns(), thread_by_kernel_id(feed, gettid()), STACK_NONE, reason);
-  unlock_chunk(feed);
+  CHUNK_OR_RETURN(chunk, feed);
+  JFR_ADD(chunk, JFR_SHUTDOWN, AS_INTEGER(clock_now_ns()),
+          {.thread = thread_by_kernel_id(feed, gettid())}, {.stack = STACK_NONE}, {.text = reason});
 }

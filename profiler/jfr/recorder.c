@@ -146,7 +146,9 @@ static void rotate(Recorder *recorder, int64_t now_ns) {
   if (!recorder_is_running(recorder)) return;
 
   OpenChunk open = take_open_chunk(recorder);
-  if (open.dropped_events > 0) jfr_events_dropped(&open.chunk, now_ns, open.dropped_events);
+  if (open.dropped_events > 0) {
+    JFR_ADD(&open.chunk, JFR_EVENTS_DROPPED, AS_INTEGER(now_ns), AS_INTEGER(open.dropped_events));
+  }
   SCOPED_BUFFER(bytes);
   jfr_chunk_encode(&open.chunk, start_ns, now_ns, start_ns + recorder->epoch_offset_ns, &bytes);
   jfr_chunk_free(&open.chunk);
@@ -362,6 +364,11 @@ static bool save_and_reply(Recorder *recorder, const Recording *recording, Chunk
   return true;
 }
 
+typedef struct {
+  int64_t start_ns;
+  int64_t end_ns;
+} Interval;
+
 static int64_t resolve(const Recorder *recorder, Moment moment, int64_t now_ns, int64_t unset_ns) {
   if (moment.kind == MOMENT_UNSET) return unset_ns;
   if (moment.kind == MOMENT_BEFORE_NOW) return now_ns - moment.ns;
@@ -369,7 +376,7 @@ static int64_t resolve(const Recorder *recorder, Moment moment, int64_t now_ns, 
 }
 
 static bool find_dump_times(const Recorder *recorder, const RecorderOptions *options,
-                            int64_t now_ns, JfrInterval *times, Error *error) {
+                            int64_t now_ns, Interval *times, Error *error) {
   times->start_ns = resolve(recorder, options->begin, now_ns, INT64_MIN);
   times->end_ns = resolve(recorder, options->end, now_ns, INT64_MAX);
   if (options->max_age_ns != 0) {
@@ -381,7 +388,7 @@ static bool find_dump_times(const Recorder *recorder, const RecorderOptions *opt
   return times->start_ns <= times->end_ns || error_set(error, "end is before begin");
 }
 
-static ChunkRange select_chunks(const History *history, ChunkRange chunks, JfrInterval times,
+static ChunkRange select_chunks(const History *history, ChunkRange chunks, Interval times,
                                 const RecorderOptions *options) {
   chunks = history_between(history, chunks, times.start_ns, times.end_ns);
   if (options->max_bytes == 0) return chunks;
@@ -398,7 +405,7 @@ bool recorder_dump(Recorder *recorder, const RecorderOptions *options, int64_t n
   }
   Recording *recording = options->name ? find_recording(recorder, options->name, error) : NULL;
   if (options->name && !recording) return false;
-  JfrInterval times;
+  Interval times;
   SCOPED_BUFFER(path);
   if (!find_dump_times(recorder, options, now_ns, &times, error) ||
       !recording_choose_path(options->filename, recording ? recording->id : 0,

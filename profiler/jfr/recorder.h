@@ -17,7 +17,7 @@
 //
 //     JfrChunk *chunk = recorder_lock(recorder);
 //     if (!chunk) return;
-//     jfr_execution_sample(chunk, now_ns, &thread, stack_table_add(&chunk->stacks, &stack));
+//     JFR_ADD(chunk, JFR_THREAD_END, AS_INTEGER(now_ns), {.thread = &thread}, {.thread = &thread});
 //     if (recorder_unlock(recorder)) (wake the thread that calls recorder_tick);
 //
 // - The owner makes all the other calls, one at a time, with times that never go back.
@@ -25,7 +25,7 @@
 #ifndef NESTBOX_PROFILER_JFR_RECORDER_H
 #define NESTBOX_PROFILER_JFR_RECORDER_H
 
-#include "profiler/jfr/events.h"
+#include "profiler/jfr/chunk.h"
 #include "profiler/jfr/options.h"
 
 typedef struct Recorder Recorder;

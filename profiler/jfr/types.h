@@ -7,7 +7,7 @@
 // The JDK's tools know events and fields by name. Using its names is what makes `jfr view
 // hot-methods` work on a Wren program.
 //
-// To add an event, add an id here, a row to the table, and a function to events.h.
+// To add an event, add an id here, a row to the table, and a JFR_ADD to feed.c.
 
 #ifndef NESTBOX_PROFILER_JFR_TYPES_H
 #define NESTBOX_PROFILER_JFR_TYPES_H

@@ -45,13 +45,9 @@ static ExitStatus print_about(Action action) {
 }
 
 static bool is_bare_optional_file(const char *argument) {
-  for (const OptionSpec *spec = OPTION_TABLE; spec->name; spec++) {
-    if (spec->kind == OPTION_OPTIONAL_FILE && strncmp(argument, "--", 2) == 0 &&
-        strcmp(argument + 2, spec->name) == 0) {
-      return true;
-    }
-  }
-  return false;
+  const char *value;
+  const OptionSpec *spec = options_find(OPTION_TABLE, argument, &value);
+  return spec && spec->kind == OPTION_OPTIONAL_FILE && !value;
 }
 
 // Knows two slips: a forgotten extension, and `--profile out.folded main.wren`.

@@ -10,7 +10,7 @@
 #include "runtime/control/fault_handler.h"
 #include "runtime/control/listener.h"
 #include "runtime/daemons/daemons.h"
-#include "runtime/io/output.h"
+#include "runtime/io/stalled_streams.h"
 #include "runtime/kernel/life_cycle.h"
 #include "runtime/kernel/subsystem.h"
 #include "runtime/threads/thread_dump.h"
@@ -133,7 +133,7 @@ static void *catch_signals(void *context) {
     if (sem_wait(&catcher.wake_up) != 0) continue;
     int fatal_signal = LOAD_RELAXED(catcher.fatal_signal);
     if (fatal_signal != 0) {
-      output_stop_waiting(runtime);
+      stalled_streams_watch();
       life_cycle_end_from_outside(runtime, ENDING_SIGNAL, signals_status(fatal_signal));
     }
     uint32_t pending = __atomic_exchange_n(&catcher.pending, 0, __ATOMIC_RELAXED);

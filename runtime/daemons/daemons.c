@@ -6,7 +6,7 @@
 #include "base/console.h"
 #include "base/text.h"
 #include "runtime/daemons/finalizer_daemon.h"
-#include "runtime/io/output.h"
+#include "runtime/io/stalled_streams.h"
 #include "runtime/kernel/life_cycle.h"
 #include "runtime/kernel/subsystem.h"
 #include "vm/collect.h"
@@ -159,7 +159,7 @@ static int64_t time_out(void *context, int64_t now_ns) {
     SCOPED_SUSPEND_ALL(runtime->vm->threads, NULL);
     thread_list_request_stop(runtime->vm->threads, NULL, daemons->timeout_message);
   } else {
-    output_stop_waiting(runtime);
+    stalled_streams_watch();
     life_cycle_end_from_outside(runtime, ENDING_TIMEOUT, STATUS_RUNTIME_ERROR);
   }
   return NO_DEADLINE;

@@ -65,9 +65,12 @@ static void add_event(Runtime *runtime, const Span *span, TraceEvent event) {
 
 // Ending
 
-// Takes the innermost span out of `slot`, ends it in the trace, and returns it, or else NULL.
-static Span *pop_locked(Runtime *runtime, uint64_t *slot, const char *detail) {
+// Takes a fiber's innermost span out, ends it in the trace, and returns it, or else NULL.
+static Span *pop(Runtime *runtime, uintptr_t fiber, const char *detail) {
   OpenSpans *spans = LOAD_ACQUIRE(runtime->open_spans);
+  if (!spans || !fiber) return NULL;
+  SCOPED_LOCK(&spans->lock);
+  uint64_t *slot = word_map_find(&spans->innermost, fiber);
   Span *span = span_in(slot);
   if (!span) return NULL;
   *slot = (uintptr_t)span->outer;
@@ -79,13 +82,6 @@ static Span *pop_locked(Runtime *runtime, uint64_t *slot, const char *detail) {
     *word_map_find(&spans->track_holders, (uint64_t)span->track) = 0;
   }
   return span;
-}
-
-static Span *pop(Runtime *runtime, uintptr_t fiber, const char *detail) {
-  OpenSpans *spans = LOAD_ACQUIRE(runtime->open_spans);
-  if (!spans || !fiber) return NULL;
-  SCOPED_LOCK(&spans->lock);
-  return pop_locked(runtime, word_map_find(&spans->innermost, fiber), detail);
 }
 
 static bool end_innermost(Thread *thread, const Fiber *fiber, const char *detail) {

@@ -80,7 +80,7 @@ bool host_allow_module(WrenVM *vm, const char *name) {
   return !module->imports || host_allow_module(vm, module->imports);
 }
 
-bool host_allows_module(const WrenVM *vm, const char *name) {
+static bool host_allows_module(const WrenVM *vm, const char *name) {
   const BuiltinModule *module = builtin_module_find(name);
   return module && (module->is_standard || (LOAD_RELAXED(vm->allowed_modules) & bit_for(module)));
 }

@@ -10,6 +10,5 @@ extern const VmHooks HOST_HOOKS;
 
 // Lets scripts import a built-in module. Returns false if there is none of that name.
 MUST_CHECK bool host_allow_module(WrenVM *vm, const char *name);
-bool host_allows_module(const WrenVM *vm, const char *name);
 
 #endif

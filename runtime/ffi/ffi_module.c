@@ -8,7 +8,6 @@
 #include "runtime/ffi/memory.h"
 #include "runtime/kernel/life_cycle.h"
 #include "runtime/kernel/subsystem.h"
-#include "vm/errors.h"
 #include "vm/list.h"
 
 EMBED_FILE(ffi_source, "runtime/ffi/ffi.wren");

@@ -8,7 +8,6 @@
 #include "runtime/io/io_classes.h"
 #include "runtime/io/scheduler.h"
 #include "runtime/io/system_calls.h"
-#include "vm/errors.h"
 #include "vm/list.h"
 #include "vm/string.h"
 

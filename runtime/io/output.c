@@ -131,8 +131,6 @@ void output_finish(Runtime *runtime) {
   runtime_output_failed(runtime, &error);
 }
 
-void output_stop_waiting(UNUSED Runtime *runtime) { stalled_streams_watch(); }
-
 static bool is_wanted(const Runtime *runtime) { return !runtime->is_embedded; }
 
 static bool destroy(Runtime *runtime) {

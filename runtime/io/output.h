@@ -24,8 +24,4 @@ void output_flush_all(Runtime *runtime);
 // The last thing that a runtime does: flushes, and reports it if standard output has failed.
 void output_finish(Runtime *runtime);
 
-// For a process that has been told to end: from now on, a standard stream that takes nothing for a
-// second is given up on, and any thread that is waiting to write to it goes on.
-void output_stop_waiting(Runtime *runtime);
-
 #endif

@@ -6,8 +6,8 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#include "base/os_thread.h"
+#include "base/clock.h"
+#include "base/daemon.h"
 
 enum { PATIENCE_MS = 1000, CHECK_INTERVAL_MS = 100 };
 
@@ -38,20 +38,17 @@ static void give_up_if_stalled(int fd) {
 
 // The kernel reports that a stream has room, but not that it has filled, so this has to look from
 // time to time. Shutdown never waits for it.
-static void *watch(UNUSED void *context) {
-  for (;;) {
-    poll(NULL, 0, CHECK_INTERVAL_MS);
-    give_up_if_stalled(STDOUT_FILENO);
-    give_up_if_stalled(STDERR_FILENO);
-  }
-  return NULL;
+static int64_t watch(UNUSED void *context, UNUSED int64_t now_ns) {
+  give_up_if_stalled(STDOUT_FILENO);
+  give_up_if_stalled(STDERR_FILENO);
+  return clock_deadline_after(CHECK_INTERVAL_MS * NS_PER_MS);
 }
 
 // If there is no thread to be had, a second signal still ends the process.
 static void start_watching(void) {
-  pthread_t handle;
-  Error error;
-  if (os_thread_start(&handle, "Stream watch", watch, NULL, &error)) pthread_detach(handle);
+  static Daemon daemon = {"Stream watch", .job = watch};
+  daemon_init(&daemon);
+  daemon_wake(&daemon, NULL);
 }
 
 void stalled_streams_watch(void) {

@@ -215,9 +215,8 @@ static size_t live_count(GlobalTable *globals) {
 }
 
 void references_count(Runtime *runtime, size_t *globals, size_t *weak_globals) {
-  References *references = runtime->references;
-  *globals = references ? live_count(&references->strong) : 0;
-  *weak_globals = references ? live_count(&references->weak) : 0;
+  *globals = live_count(&runtime->references->strong);
+  *weak_globals = live_count(&runtime->references->weak);
 }
 
 static void describe_table(const Runtime *runtime, GlobalTable *globals, const char *title,
@@ -233,7 +232,7 @@ static void describe_table(const Runtime *runtime, GlobalTable *globals, const c
 
 void references_describe(Runtime *runtime, UNUSED Thread *self, Buffer *out) {
   // While we look at a weak reference's object, only our stack may be keeping it.
-  if (!runtime->references || !gc_register_thread()) return;
+  if (!gc_register_thread()) return;
   describe_table(runtime, &runtime->references->strong, "Global", out);
   describe_table(runtime, &runtime->references->weak, "Weak global", out);
 }

@@ -3,8 +3,8 @@
 
 #include <endian.h>
 
+#include "profiler/jfr/chunk.h"
 #include "profiler/jfr/encoding.h"
-#include "profiler/jfr/events.h"
 #include "tests/unit/suite.h"
 
 static const JfrThread MAIN = {.id = 1, .os_id = 100, .name = "main"};
@@ -56,6 +56,23 @@ static StackId add_stack(JfrChunk *into, const char *signature, int depth) {
   return stack_table_add(&into->stacks, &stack);
 }
 
+static void add_sample(JfrChunk *into, int64_t now_ns, StackId stack) {
+  JFR_ADD(into, JFR_EXECUTION_SAMPLE, AS_INTEGER(now_ns), {.thread = &MAIN}, {.stack = stack},
+          {.text = "STATE_RUNNABLE"});
+}
+
+// A structure takes a value for each of its members.
+static size_t count_values(JfrTypeId id) {
+  size_t count = 0;
+  for (const JfrField *field = jfr_type(id)->fields; field->name; field++) {
+    const JfrType *type = jfr_type(field->type);
+    count += type->form == JFR_FORM_INLINE && type->fields && type->fields->name
+                 ? count_values(field->type)
+                 : 1;
+  }
+  return count;
+}
+
 START_TEST(a_ninth_byte_has_eight_bits) {
   jfr_put_integer(&out, 127);
   jfr_put_integer(&out, 128);
@@ -78,36 +95,14 @@ START_TEST(a_record_size_counts_itself) {
 END_TEST
 
 START_TEST(every_event_fills_its_row_of_the_table) {
-  JfrInterval time = {10, 20};
-  StackId stack = add_stack(&chunk, "fill()", 2);
-  JfrCollection collection = {.time = time, .collector = "Boehm"};
-  jfr_execution_sample(&chunk, 10, &MAIN, stack);
-  jfr_allocation_sample(&chunk, 10, &MAIN, stack, "List", 64);
-  jfr_collection(&chunk, &collection);
-  for (int i = 0; i < 14; i++) {  // Levels that JFR lacks are left out.
-    jfr_collection_phase(&chunk, &collection, &(JfrPhase){"phase", time, i % 7, i >= 7});
+  static const JfrValue NOTHING[16];
+  for (JfrTypeId type = JFR_EXECUTION_SAMPLE; type < JFR_TYPE_COUNT; type++) {
+    jfr_chunk_add(&chunk, type, NOTHING, count_values(type));
   }
-  jfr_collection_heap(&chunk, &collection, (JfrHeap){0}, (JfrHeap){0});
-  jfr_thread_start(&chunk, 10, &MAIN, NULL, STACK_NONE);
-  jfr_thread_end(&chunk, 10, &MAIN);
-  jfr_monitor_enter(&chunk, time, &MAIN, stack, NULL, 0x1000);
-  jfr_cpu_load(&chunk, 10, 0.5, 0.25, 1);
-  jfr_shutdown(&chunk, 10, &MAIN, stack, "done");
-  jfr_span(&chunk, time, &MAIN, stack, "load");
-  jfr_reference_counts(&chunk, 10, 1, 2);
-  jfr_heap_dump(&chunk, &(JfrHeapDump){.time = time});
-  jfr_events_dropped(&chunk, 10, 1);
-
   uint64_t types[64];
   size_t count = read_types(chunk.events.bytes, chunk.events.bytes + chunk.events.length, types);
-  size_t next = 0;
-  for (JfrTypeId type = JFR_EXECUTION_SAMPLE; type < JFR_TYPE_COUNT; type++) {
-    if (type == JFR_OLD_COLLECTION || type == JFR_YOUNG_COLLECTION) continue;
-    ck_assert_uint_lt(next, count);
-    ck_assert_uint_eq(types[next], type);
-    next += type == JFR_HEAP_SUMMARY ? 2 : 1;
-  }
-  ck_assert_uint_eq(next, count);
+  ck_assert_uint_eq(count, JFR_TYPE_COUNT - JFR_EXECUTION_SAMPLE);
+  for (size_t i = 0; i < count; i++) ck_assert_uint_eq(types[i], JFR_EXECUTION_SAMPLE + i);
 }
 END_TEST
 
@@ -125,7 +120,7 @@ START_TEST(times_stand_where_readers_look) {
 END_TEST
 
 START_TEST(the_header_finds_the_records) {
-  jfr_execution_sample(&chunk, 150, &MAIN, add_stack(&chunk, "fill()", 1));
+  add_sample(&chunk, 150, add_stack(&chunk, "fill()", 1));
   jfr_chunk_encode(&chunk, 100, 300, 5000, &out);
   ck_assert_mem_eq(out.bytes, "FLR\0\0\2\0\1", 8);
   ck_assert_uint_eq(header_field(8), out.length);
@@ -143,20 +138,20 @@ END_TEST
 START_TEST(a_key_means_the_same_in_every_chunk) {
   StackId first = add_stack(&chunk, "first", 1);
   StackId second = add_stack(&chunk, "second", 1);
-  jfr_execution_sample(&chunk, 1, &MAIN, second);
+  add_sample(&chunk, 1, second);
   size_t size = chunk.events.length;
-  jfr_execution_sample(&chunk, 1, &MAIN, first);
+  add_sample(&chunk, 1, first);
 
   StackId second_again = add_stack(&other_chunk, "second", 1);
   ck_assert_uint_eq(second_again, first);
-  jfr_execution_sample(&other_chunk, 1, &MAIN, second_again);
+  add_sample(&other_chunk, 1, second_again);
   ck_assert_mem_eq(other_chunk.events.bytes, chunk.events.bytes, size);
   ck_assert_mem_ne(other_chunk.events.bytes, chunk.events.bytes + size, size);
 }
 END_TEST
 
 START_TEST(an_entry_is_pooled_once) {
-  for (int i = 0; i < 100; i++) jfr_execution_sample(&chunk, i, &MAIN, add_stack(&chunk, "a", 9));
+  for (int i = 0; i < 100; i++) add_sample(&chunk, i, add_stack(&chunk, "a", 9));
   ck_assert_uint_eq(chunk.pools[JFR_STACK_TRACE].keys.count, 1);
   ck_assert_uint_eq(chunk.pools[JFR_METHOD].keys.count, 1);
   ck_assert_uint_eq(chunk.pools[JFR_THREAD].keys.count, 1);
@@ -171,7 +166,7 @@ START_TEST(signatures_become_names_and_descriptors) {
                                          {"(script)", "(script)", "()V"},
                                          {"each(_) block", "each(_) block", "()V"}};
   for (size_t i = 0; i < COUNT_OF(CASES); i++) {
-    jfr_execution_sample(&chunk, 1, &MAIN, add_stack(&chunk, CASES[i][0], 1));
+    add_sample(&chunk, 1, add_stack(&chunk, CASES[i][0], 1));
     ck_assert_msg(pool_has(JFR_SYMBOL, CASES[i][1]) && pool_has(JFR_SYMBOL, CASES[i][2]), "%s",
                   CASES[i][0]);
     jfr_chunk_free(&chunk);
@@ -180,7 +175,7 @@ START_TEST(signatures_become_names_and_descriptors) {
 END_TEST
 
 START_TEST(a_cut_stack_is_flagged) {
-  jfr_execution_sample(&chunk, 1, &MAIN, add_stack(&chunk, "dive", STACK_MAX_DEPTH + 1));
+  add_sample(&chunk, 1, add_stack(&chunk, "dive", STACK_MAX_DEPTH + 1));
   const char *next = chunk.pools[JFR_STACK_TRACE].entries.bytes;
   take_integer(&next);
   ck_assert_uint_eq(take_integer(&next), true);

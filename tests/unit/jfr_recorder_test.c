@@ -48,7 +48,8 @@ static void expect(const char *text, const char *part) {
 static bool add_span(const char *name) {
   JfrChunk *chunk = recorder_lock(recorder);
   if (!chunk) return false;
-  jfr_span(chunk, (JfrInterval){0, 1}, NULL, STACK_NONE, name);
+  JFR_ADD(chunk, JFR_SPAN, AS_INTERVAL(0, 1), {.thread = NULL}, {.stack = STACK_NONE},
+          {.text = name});
   return recorder_unlock(recorder);
 }
 

@@ -34,7 +34,7 @@ static StackId stack_of(const StackFrame *frames, size_t depth) {
   stack_of((StackFrame[]){__VA_ARGS__}, sizeof((StackFrame[]){__VA_ARGS__}) / sizeof(StackFrame))
 
 static void add_milliseconds(StackId stack, const char *thread, int count) {
-  while (count-- > 0) profile_add_time(&profile, stack, thread, NS_PER_MS);
+  while (count-- > 0) profile_add_samples(&profile, stack, thread, 1, NS_PER_MS);
 }
 
 // 100 ms: 60 in a recursive method, 30 in an operator and 10 in the collector beneath that.

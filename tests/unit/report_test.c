@@ -160,7 +160,7 @@ static MethodId add_method(Profile *profile, const char *name, bool is_built_in)
 }
 
 static void add_sample(Profile *profile, const Stack *stack, int64_t time_ns) {
-  profile_add_time(profile, stack_table_add(&profile->stacks, stack), "main", time_ns);
+  profile_add_samples(profile, stack_table_add(&profile->stacks, stack), "main", 1, time_ns);
 }
 
 START_TEST(recursion_counts_once_and_a_line_pays_for_its_built_ins) {

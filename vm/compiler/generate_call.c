@@ -13,6 +13,7 @@ typedef struct {
   Opcode constant_left;
 } Shortcut;
 
+// An instruction in place of a primitive saves the lookup and the call.
 static const Shortcut SHORTCUTS[SYMBOL_CALL] = {
     [SYMBOL_ADD] = {OP_ADD, OP_ADD_RK, OP_ADD_KR},
     [SYMBOL_SUBTRACT] = {OP_SUBTRACT, OP_SUBTRACT_RK, OP_SUBTRACT_KR},

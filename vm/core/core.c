@@ -1,7 +1,6 @@
 #include "vm/core/core.h"
 
 #include "base/embed.h"
-#include "vm/errors.h"
 #include "vm/list.h"
 #include "vm/map.h"
 #include "vm/run.h"
