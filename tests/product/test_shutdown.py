@@ -375,16 +375,17 @@ def test_output_that_cannot_be_written_gives_74(source: str) -> None:
 
 
 @contextmanager
-def writing_to_a_full_pipe(words: list[str | Path]) -> Iterator[subprocess.Popen[bytes]]:
-    """Yields once the program has begun a write that cannot end."""
+def writing_to_a_full_pipe(
+    words: list[str | Path],
+) -> Iterator[tuple[subprocess.Popen[bytes], bool]]:
+    """Yields True once the program is in a write that cannot end, or False if it fails first."""
     reader, writer = os.pipe()
     fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)
     with subprocess.Popen(
         [NESTBOX, *words], stdout=writer, stderr=subprocess.PIPE, env=environment()
     ) as process:
         try:
-            assert select.select([reader], [], [], TIMEOUT_S)[0]
-            yield process
+            yield process, reader in select.select([reader, process.stderr], [], [], TIMEOUT_S)[0]
         finally:
             process.kill()
             os.close(reader)
@@ -395,8 +396,8 @@ FLOOD = 'while (true) System.print("x" * 100000)'
 
 
 def test_a_full_pipe_holds_up_neither_a_dump_nor_a_signal(tmp_path: Path) -> None:
-    with writing_to_a_full_pipe(arguments(tmp_path, FLOOD)) as process:
-        assert process.stderr
+    with writing_to_a_full_pipe(arguments(tmp_path, FLOOD)) as (process, is_stuck):
+        assert is_stuck and process.stderr
         process.send_signal(signal.SIGQUIT)
         assert any(b"at System.print" in line for line in process.stderr)
         process.send_signal(signal.SIGTERM)
@@ -405,9 +406,10 @@ def test_a_full_pipe_holds_up_neither_a_dump_nor_a_signal(tmp_path: Path) -> Non
 
 
 def test_a_full_pipe_does_not_hold_up_the_timeout(tmp_path: Path) -> None:
-    with writing_to_a_full_pipe(arguments(tmp_path, FLOOD, "--timeout=1s")) as process:
+    with writing_to_a_full_pipe(arguments(tmp_path, FLOOD, "--timeout=1s")) as (process, is_stuck):
         assert process.wait(TIMEOUT_S) == 70
-        assert process.stderr and b"nothing is reading it" in process.stderr.read()
+        if is_stuck:  # On a slow enough machine, the time runs out before the script is there.
+            assert process.stderr and b"nothing is reading it" in process.stderr.read()
     assert_flushed(tmp_path)
 
 
