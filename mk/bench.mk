@@ -32,7 +32,7 @@ $(STOPWATCH): tests/bench/stopwatch.c
 	$(CC) -O2 $(WARNINGS) $< -o $@
 
 bench: all $(LIBWREN_HOST) $(STOPWATCH) ## Time nestbox against libwren, Lua and LuaJIT
-	PYTHONPATH=tests $(PYTHON) -m bench --build $(BUILD) $(BENCH_FLAGS)
+	PYTHONPATH=tests:tests/support $(PYTHON) -m bench --build $(BUILD) $(BENCH_FLAGS)
 
 suite: $(STOPWATCH)
 interop: $(LIBWREN_HOST)
