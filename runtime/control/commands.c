@@ -31,10 +31,24 @@ static bool print_flags(const CommandCall *call, UNUSED Error *error) {
 
 // Help
 
+static bool print_help(const CommandCall *call, Error *error);
+
+static const Command OWN[] = {
+    {"help", print_help, "List the commands, or explain one.", .takes = TAKES_COMMAND},
+    {"VM.version", print_version, .summary = "Show the version of nestbox."},
+    {"VM.uptime", print_uptime, .summary = "Show how long the VM has run."},
+    {"VM.flags", print_flags, .summary = "Show the options in force."},
+};
+
+// Ours come before the subsystems'. Returns NULL past the last.
+static const Command *command_at(size_t number) {
+  return number < COUNT_OF(OWN) ? &OWN[number] : subsystems_command(number - COUNT_OF(OWN));
+}
+
 static const Command *find_command(const char *name, Error *error) {
   TextSuggestion suggestion = {.typed = name, .length = strlen(name)};
   const Command *command;
-  for (size_t i = 0; (command = subsystems_command(i)); i++) {
+  for (size_t i = 0; (command = command_at(i)); i++) {
     if (strcmp(command->name, name) == 0) return command;
     text_consider(&suggestion, command->name);
   }
@@ -48,7 +62,7 @@ static const Command *find_command(const char *name, Error *error) {
 
 void attach_list_commands(Buffer *out) {
   const Command *command;
-  for (size_t i = 0; (command = subsystems_command(i)); i++) {
+  for (size_t i = 0; (command = command_at(i)); i++) {
     buffer_printf(out, "%-20s%s\n", command->name, command->summary);
   }
 }
@@ -82,14 +96,6 @@ static bool print_help(const CommandCall *call, Error *error) {
   if (command->details) buffer_printf(call->reply, "\n%s\n", command->details);
   return true;
 }
-
-const Command VM_COMMANDS[] = {
-    {"VM.version", print_version, .summary = "Show the version of nestbox."},
-    {"VM.uptime", print_uptime, .summary = "Show how long the VM has run."},
-    {"VM.flags", print_flags, .summary = "Show the options in force."},
-    {"help", print_help, "List the commands, or explain one.", .takes = TAKES_COMMAND},
-    {0},
-};
 
 // Arguments
 

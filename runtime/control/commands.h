@@ -6,8 +6,6 @@
 
 #include "runtime/kernel/command.h"
 
-extern const Command VM_COMMANDS[];
-
 // Runs the command that `words[0]` names, and appends what it prints to `reply`. The caller must be
 // registered with the collector, and have no Thread in this runtime.
 MUST_CHECK bool attach_run_command(Runtime *runtime, char *const *words, int word_count,

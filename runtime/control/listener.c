@@ -7,7 +7,6 @@
 
 #include "base/clock.h"
 #include "base/console.h"
-#include "runtime/control/commands.h"
 #include "runtime/control/protocol.h"
 #include "runtime/control/server.h"
 #include "runtime/kernel/subsystem.h"
@@ -110,5 +109,4 @@ bool attach_on_signal(Runtime *runtime) {
 const Subsystem attach_listener_subsystem = {
     .name = "attach listener",
     .start = start,
-    .commands = VM_COMMANDS,
 };

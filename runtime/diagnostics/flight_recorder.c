@@ -32,7 +32,7 @@ static void add_periodic_events(FlightRecorder *flight) {
   flight->periodic_due_ns = clock_deadline_after(PERIODIC_EVENTS_NS);
 }
 
-// Follows every call that may have started the first flight, or stopped the last.
+// Follows every call that may have started the first recording, or stopped the last.
 static void update_feed(FlightRecorder *flight) {
   Error error;
   if (!recorder_is_running(flight->recorder)) {
@@ -189,7 +189,7 @@ static const Command COMMANDS[] = {
          "[name=NAME] [filename=FILE] [delay=TIME] [duration=TIME] [maxage=TIME] [maxsize=SIZE]"},
     {"JFR.check", control_recorder, "List the recordings.", NULL, TAKES_SETTINGS,
      .settings = "[name=NAME]"},
-    {"JFR.dump", control_recorder, "Write out a flight, and leave it running.",
+    {"JFR.dump", control_recorder, "Write out a recording, and leave it running.",
      "A moment is like -5m, 09:00 or 2030-03-17T08:00:00Z.", TAKES_SETTINGS,
      .settings =
          "[name=NAME] [filename=FILE] [maxage=TIME] [maxsize=SIZE] [begin=MOMENT] [end=MOMENT]"},

@@ -177,6 +177,8 @@ def test_help_and_the_manual_have_every_command(vm: Process) -> None:
     rows = re.findall(r"^(\S+)  +\S.*$", ctl(vm), re.MULTILINE)
     manual = (ROOT / "docs/live-control.md").read_text()
     assert len(rows) == 16
+    assert rows[:4] == ["help", "VM.version", "VM.uptime", "VM.flags"]
+    assert "Write out a recording, and leave it running." in ctl(vm, "help", "JFR.dump")
     for name in rows:
         syntax = re.search(r"Syntax : (.*)", ctl(vm, "help", name))
         assert syntax and f"`{syntax[1]}`" in manual
