@@ -168,3 +168,10 @@ def test_a_library_that_cannot_be_loaded(option: str, message: str) -> None:
 def test_a_method_that_no_library_has() -> None:
     result = run(NATIVE, "-e", "class A {\nforeign absent()\n}", status=70)
     assert "Could not find foreign method 'absent()' for class A" in result.stderr
+
+
+def test_the_stepper_numbers_each_frame_though_its_root_fiber_is_reused() -> None:
+    command = [BUILD / "examples/game", EXAMPLES / "game.wren"]
+    steps = run_command(command, env={"NESTBOX_OPTIONS": "--step"}).stderr
+    switches = re.findall(r"fiber (\d+) ended; start fiber (\d+) in \(host\)", steps)
+    assert switches[:3] == [("1", "2"), ("2", "3"), ("3", "4")]
