@@ -1,11 +1,11 @@
 #include "runtime/diagnostics/heap_dumps.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include <inttypes.h>
-#include <sys/stat.h>
 #include "base/clock.h"
 #include "base/console.h"
 #include "base/text.h"

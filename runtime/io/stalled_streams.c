@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
+
 #include "base/clock.h"
 #include "base/daemon.h"
 
