@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 from harness import NESTBOX, Result, run, run_command, write_script
 
+# None of these is ever empty, as the folded stacks of a run that got no time sample would be.
 OUTPUTS = {
-    "--profile": "p.folded",
-    "--alloc-profile": "a.pb.gz",
+    "--profile": "p.pb.gz",
+    "--alloc-profile": "a.folded",
     "--heap-dump": "h.hprof",
     "--gc-log": "g.log",
     "--trace": "t.json",
