@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "gc/boehm.h"
+#include "gc/boehm/boehm.h"
 #include "gc/heap.h"
 
 // What a refill is taken to hold when deciding whether to sample it.

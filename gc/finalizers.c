@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "gc/boehm.h"
+#include "gc/boehm/boehm.h"
 #include "gc/heap.h"
 
 static uintptr_t hide(void *object) { return ~(uintptr_t)object; }

@@ -37,7 +37,7 @@ def test_includes_point_down(layer: str) -> None:
 
 @pytest.mark.parametrize("layer", [layer for layer in MAY_INCLUDE if layer != "gc"])
 def test_only_gc_knows_boehm(layer: str) -> None:
-    boehm = re.compile(r'#include (<gc[./]|"gc/boehm\.h")|\bGC_[a-z_]+\(')
+    boehm = re.compile(r'#include (<gc[./]|"gc/boehm/)|\bGC_[a-z_]+\(')
     assert [name for name, text in sources(layer).items() if boehm.search(text)] == []
 
 

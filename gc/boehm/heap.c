@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/system_memory.h"
-#include "gc/boehm.h"
+#include "gc/boehm/boehm.h"
 
 typedef struct RootLinks {
   struct RootLinks *previous, *next;

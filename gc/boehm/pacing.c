@@ -5,7 +5,7 @@
 // collections rare. So the floor starts low, and doubles whenever collecting takes more than its
 // share of the time.
 
-#include "gc/boehm.h"
+#include "gc/boehm/boehm.h"
 
 enum {
   FIRST_FLOOR_BYTES = 2 << 20,

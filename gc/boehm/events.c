@@ -18,7 +18,7 @@
 
 #include "base/clock.h"
 #include "base/mutex.h"
-#include "gc/boehm.h"
+#include "gc/boehm/boehm.h"
 #include "gc/heap.h"
 
 // Each thread publishes after each call that may collect, so only a few records ever wait.

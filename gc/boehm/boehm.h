@@ -1,7 +1,7 @@
 // Boehm's headers, and what the files of gc/ share. Nothing outside gc/ includes this.
 
-#ifndef NESTBOX_GC_BOEHM_H
-#define NESTBOX_GC_BOEHM_H
+#ifndef NESTBOX_GC_BOEHM_BOEHM_H
+#define NESTBOX_GC_BOEHM_BOEHM_H
 
 #define GC_THREADS
 #define GC_NO_THREAD_REDIRECTS  // Threads register themselves.
