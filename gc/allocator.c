@@ -1,22 +1,19 @@
 #include "gc/allocator.h"
 
-#include <sys/mman.h>
-
 #include "base/clock.h"
 #include "base/hash.h"
-#include "gc/boehm/boehm.h"
-#include "gc/heap.h"
+#include "gc/collector.h"
 
 // What a refill is taken to hold when deciding whether to sample it.
 enum { NOMINAL_REFILL_BYTES = 4096 };
-
-enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 // Under stress, the gap between collections is this share of the allocations so far: every
 // allocation at first, and few enough later that a long script still ends.
 enum { STRESS_DIVISOR = 128 };
 
-static GcAllocator *allocators;  // Guarded by Boehm's lock.
+static GcAllocator *allocators;  // Guarded by the collector's lock.
+
+GcAllocator *gc_allocators(void) { return allocators; }
 
 static void *link_allocator(void *allocator) {
   ((GcAllocator *)allocator)->next = allocators;
@@ -39,22 +36,9 @@ void gc_allocator_destroy(GcAllocator *allocator) {
 }
 
 void gc_allocator_empty(GcAllocator *allocator) {
-  for (int size_class = 1; size_class < GC_SIZE_CLASSES; size_class++) {
-    STORE_RELAXED(allocator->free_lists[GC_POINTER_FREE][size_class], NULL);
-    STORE_RELAXED(allocator->free_lists[GC_SCANNED][size_class], NULL);
-  }
-}
-
-static void mark_list(void **cell) {
-  for (; cell; cell = *cell) GC_set_mark_bit(cell);
-}
-
-// Boehm does not follow the links of pointer-free cells, and would hand them out a second time.
-void gc_allocators_mark_free_cells(void) {
-  for (GcAllocator *allocator = allocators; allocator; allocator = allocator->next) {
+  for (GcKind kind = 0; kind < GC_KIND_COUNT; kind++) {
     for (int size_class = 1; size_class < GC_SIZE_CLASSES; size_class++) {
-      mark_list(allocator->free_lists[GC_POINTER_FREE][size_class]);
-      mark_list(allocator->held_back[GC_POINTER_FREE][size_class]);
+      STORE_RELAXED(allocator->free_lists[kind][size_class], NULL);
     }
   }
 }
@@ -92,14 +76,12 @@ static void hold_back_sample(GcAllocator *allocator, GcKind kind, size_t size_cl
       weight * (count * size_class * GC_GRANULE) / NOMINAL_REFILL_BYTES;
 }
 
-static int boehm_kind(GcKind kind) { return kind == GC_SCANNED ? GC_I_NORMAL : GC_I_PTRFREE; }
-
 static GcAllocation allocate_from_list(GcAllocator *allocator, GcKind kind, size_t size) {
   size_t size_class = size / GC_GRANULE;
   void **list = &allocator->free_lists[kind][size_class];
   void **held_back = &allocator->held_back[kind][size_class];
   if (!*list && !*held_back) {
-    GC_generic_malloc_many(size, boehm_kind(kind), list);
+    gc_collector->refill(allocator, kind, size, list);
     size_t weight = *list ? pass_sample_points(allocator, NOMINAL_REFILL_BYTES) : 0;
     if (weight > 0) hold_back_sample(allocator, kind, size_class, weight);
   }
@@ -113,23 +95,11 @@ static GcAllocation allocate_from_list(GcAllocator *allocator, GcKind kind, size
   return allocation;
 }
 
-// A huge array is quicker to fill and to index on huge pages, which must be asked for before the
-// memory is touched. Boehm clears a scanned object as it allocates it, so we advise a pointer-free
-// one of the same size and free it; the real allocation then finds that space.
-static void ask_for_huge_pages(size_t size) {
-  char *scout = GC_malloc_atomic(size);
-  if (!scout) return;
-  size_t skipped = -(uintptr_t)scout % HUGE_PAGE_BYTES;
-  madvise(scout + skipped, (size - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
-  GC_free(scout);
-}
-
 static GcAllocation try_allocate(GcAllocator *allocator, GcKind kind, size_t size) {
   if (size <= GC_MAX_SMALL_SIZE && !allocator->is_stressed) {
     return allocate_from_list(allocator, kind, size);
   }
-  if (size >= 2 * HUGE_PAGE_BYTES) ask_for_huge_pages(size);
-  GcAllocation allocation = {.memory = GC_malloc_kind(size, boehm_kind(kind))};
+  GcAllocation allocation = {.memory = gc_collector->allocate(allocator, kind, size)};
   if (allocation.memory) allocation.sample_weight_bytes = pass_sample_points(allocator, size);
   return allocation;
 }
@@ -138,7 +108,7 @@ static bool collect_for_stress(GcAllocator *allocator) {
   uint64_t count = ++allocator->stressed_allocations;
   if (count < allocator->next_stress_collection) return false;
   allocator->next_stress_collection = count + count / STRESS_DIVISOR;
-  gc_collect("Stress");
+  gc_collect(allocator, "Stress");
   return true;
 }
 
@@ -150,7 +120,7 @@ GcAllocation gc_allocate_slowly(GcAllocator *allocator, GcKind kind, size_t size
   GcAllocation allocation = try_allocate(allocator, kind, size);
   if (!allocation.memory) {
     // Once Boehm has failed it keeps failing without collecting, even if the data was dropped.
-    gc_collect("Heap limit");
+    gc_collect(allocator, "Heap limit");
     allocation = try_allocate(allocator, kind, size);
   }
   gc_events_publish();

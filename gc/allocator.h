@@ -1,6 +1,6 @@
 // A thread's allocator: free lists by size, so that a small object costs two loads and a store.
 //
-// Boehm refills a list with about a block's worth of cells at a time, linked through their first
+// The collector refills a list with a few KB of cells at a time, linked through their first
 // words. Everything else, which is large objects, sampling and stress testing, happens when a list
 // is found empty, and so costs the fast path nothing.
 
@@ -18,15 +18,20 @@ enum {
 typedef enum {
   GC_POINTER_FREE,  // Never scanned, and not zeroed.
   GC_SCANNED,       // Zeroed, but for its first word.
+  // These two are zeroed likewise. Only a stack's owner can tell which of its words are live, so an
+  // exact collector asks it, and scans neither by itself.
+  GC_STACK,
+  GC_STACK_OWNER,
+  GC_KIND_COUNT
 } GcKind;
 
 // It must lie in scanned memory.
 typedef struct GcAllocator {
-  void *free_lists[2][GC_SIZE_CLASSES];
+  void *free_lists[GC_KIND_COUNT][GC_SIZE_CLASSES];
 
   // To sample a cell, its list is cut just before it, and the rest waits here.
-  void *held_back[2][GC_SIZE_CLASSES];
-  size_t held_back_weight[2][GC_SIZE_CLASSES];
+  void *held_back[GC_KIND_COUNT][GC_SIZE_CLASSES];
+  size_t held_back_weight[GC_KIND_COUNT][GC_SIZE_CLASSES];
   size_t sample_interval_bytes;  // 0 for no samples. Any thread may store to it.
   int64_t bytes_until_sample;
   uint64_t random_state;

@@ -26,20 +26,29 @@ typedef struct {
   int64_t longest_pause_ns;
 } GcTotals;
 
+// A table that holds objects weakly is swept from its end, in slices, so that a huge one stalls
+// nobody. A sweep is told how many entries are left, which is more than any table has at first. It
+// deals with the last GC_SWEEP_SLICE or so of those, and returns how many are left then.
+typedef size_t GcSweep(void *context, size_t left);
+
+#define GC_SWEEP_START SIZE_MAX
+enum { GC_SWEEP_SLICE = 1024 };
+
 // Any of the functions may be NULL.
 typedef struct GcListener {
   void *context;
 
-  // These two run after marking, in this order, while the world is stopped: they may call
-  // gc_is_marked, but must not allocate, lock or print.
-  void (*sweep_weak_references)(void *context);
-  void (*sweep_finalizers)(void *context);
+  // These two run after marking, in this order, as gc_run_exclusively's actions do. Other threads
+  // may be running, or stopped anywhere: call gc_is_marked, but do not allocate, lock or print.
+  GcSweep *sweep_weak_references;
+  GcSweep *sweep_finalizers;
 
   // Runs soon after a collection, one call at a time, on a thread that may be in the middle of an
   // allocation. It must not allocate from the heap, nor take a lock before LOCK_DAEMON.
   void (*on_collection)(void *context, const GcRecord *record);
   bool wants_live_bytes;  // Counting them makes a collection about a tenth longer.
 
+  size_t weak_references_left, finalizers_left;
   struct GcListener *next;
 } GcListener;
 

@@ -2,7 +2,7 @@
 //
 // Boehm's own finalizers force a collection each time their table fills, so we keep ours in malloc
 // memory and sweep it after marking. An object that was not marked becomes due, and is kept from
-// then on until its finalizer has been taken.
+// then on until its finalizer has run.
 //
 // Addresses are stored complemented. Growing the table copies them through vector registers, where
 // dozens stay until a signal or the dynamic linker saves those registers on a stack. Plain
@@ -18,6 +18,7 @@
 typedef struct {
   ARRAY(uintptr_t) objects;  // Those that are due come first.
   size_t due_count;
+  ARRAY(void *) taken;  // Their finalizers are running.
   GcListener listener;
 } GcFinalizers;
 
@@ -31,8 +32,9 @@ static inline bool gc_finalizers_are_due(const GcFinalizers *table) {
   return LOAD_RELAXED(table->due_count) > 0;
 }
 
-// Removes and returns a due object, or NULL. It lives while the caller's stack points to it.
+// Removes and returns a due object, or NULL. It lives until it is released.
 void *gc_finalizers_take(GcFinalizers *table);
+void gc_finalizers_release(GcFinalizers *table, void *object);
 
 // For shutdown: makes every object due, dead or not.
 void gc_finalizers_make_all_due(GcFinalizers *table);

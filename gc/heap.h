@@ -8,7 +8,7 @@
 #ifndef NESTBOX_GC_HEAP_H
 #define NESTBOX_GC_HEAP_H
 
-#include "base/macros.h"
+#include "gc/allocator.h"
 
 // Starts the collector if need be, and lets the calling thread hold and allocate objects until it
 // exits. Calling it again does nothing.
@@ -16,10 +16,13 @@ MUST_CHECK bool gc_register_thread(void);
 
 // A root block is zeroed, scanned, and lives until it is freed.
 void *gc_allocate_root(size_t size);
+// A table is a root block that may be huge, and so is marked while the program runs. A reference in
+// it must be erased through the barrier (barrier.h). It is freed as a root block is.
+void *gc_allocate_table(size_t size);
 void gc_free_root(void *block);
 
-// Collects now, first zeroing the dead part of this thread's C stack. `cause` is not copied.
-void gc_collect(const char *cause);
+// Collects now. `caller` is NULL unless the calling thread is runnable. `cause` is not copied.
+void gc_collect(GcAllocator *caller, const char *cause);
 // Collects until the free blocks have gone back to the operating system.
 void gc_release_memory(const char *cause);
 // Returns once no collection is under way.

@@ -135,6 +135,7 @@ void stage_run_finalizers(Runtime *runtime) {
     if (!is_in_use(life_cycle_shutdown(runtime), dead)) {
       dead->header.class->finalize(dead->payload);
     }
+    gc_finalizers_release(finalizers, dead);
   }
 }
 

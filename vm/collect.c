@@ -39,7 +39,7 @@ void collect_garbage(Vm *vm, Thread *self, const char *cause) {
     SCOPED_SUSPEND_ALL(vm->threads, self);
     UNUSED bool is_whole = heap_walk_script(vm, clear_if_parked, NULL);
   }
-  gc_collect(cause);
+  gc_collect(self ? &self->allocator : NULL, cause);
 }
 
 typedef ARRAY(Object *) Objects;
@@ -64,7 +64,7 @@ void collect_and_verify(Thread *thread) {
   Objects reached = {0};
   SCOPED_SUSPEND_ALL(thread->list, thread);
   CHECK(heap_walk(thread->vm, note_reached, &reached), "no memory to verify the heap");
-  gc_collect("Stress");
+  gc_collect(&thread->allocator, "Stress");
   gc_run_exclusively(check_all_marked, &reached);
   free(reached.items);
 }

@@ -31,7 +31,7 @@ static void push_first_frame(Fiber *fiber, Function *function) {
 }
 
 static Value *stack_new(Thread *thread, size_t size) {
-  Value *stack = allocate_storage(thread, thread->core.fiber, GC_SCANNED, size * sizeof(Value));
+  Value *stack = allocate_storage(thread, thread->core.fiber, GC_STACK, size * sizeof(Value));
   if (stack) stack[0] = VALUE_NULL;
   return stack;
 }
@@ -40,7 +40,7 @@ Fiber *fiber_new(Thread *thread, Function *function) {
   uint32_t size = (FIRST_REGISTER + function->frame_size + 1) & ~1U;
   Value *stack = stack_new(thread, size);
   Fiber *fiber =
-      stack ? allocate_object(thread, thread->core.fiber, GC_SCANNED, sizeof *fiber) : NULL;
+      stack ? allocate_object(thread, thread->core.fiber, GC_STACK_OWNER, sizeof *fiber) : NULL;
   if (!fiber) return NULL;
   fiber->stack = stack;
   fiber->stack_size = size;

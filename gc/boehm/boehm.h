@@ -1,4 +1,4 @@
-// Boehm's headers, and what the files of gc/ share. Nothing outside gc/ includes this.
+// Boehm's headers, and what the files of this folder share. Nothing outside it includes this.
 
 #ifndef NESTBOX_GC_BOEHM_BOEHM_H
 #define NESTBOX_GC_BOEHM_BOEHM_H
@@ -9,7 +9,7 @@
 #include <gc/gc_inline.h>
 #include <gc/gc_mark.h>
 
-#include "gc/events.h"
+#include "gc/collector.h"
 
 // Before Boehm starts, and then after each collection, under its lock.
 void gc_pacing_configure(void);
@@ -19,8 +19,10 @@ void gc_pacing_update(const GcRecord *record);
 void gc_events_install(void);
 // Names the cause of the collections that the calling thread runs next; NULL means an allocation.
 void gc_events_set_cause(const char *cause);
-// Tells the listeners of the collections that have ended. Call it after anything that may collect.
-void gc_events_publish(void);
+
+// See GcCollector.
+void boehm_refill(GcAllocator *allocator, GcKind kind, size_t size, void **list);
+void *boehm_allocate(GcAllocator *allocator, GcKind kind, size_t size);
 
 // Marks the cells on every allocator's pointer-free lists. The world is stopped.
 void gc_allocators_mark_free_cells(void);

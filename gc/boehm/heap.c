@@ -1,10 +1,6 @@
-#include "gc/heap.h"
-
 #include <pthread.h>
 #include <signal.h>
-#include <string.h>
 
-#include "base/system_memory.h"
 #include "gc/boehm/boehm.h"
 
 typedef struct RootLinks {
@@ -12,16 +8,14 @@ typedef struct RootLinks {
 } RootLinks;
 
 static RootLinks roots = {&roots, &roots};  // Guarded by Boehm's lock.
-static size_t heap_limit;
 static pthread_key_t registration;  // Set on each registered thread, so that it unregisters.
-static bool is_started;
 
 // A registered thread that is gone would hang the next collection.
 static void unregister_thread(UNUSED void *value) { GC_unregister_my_thread(); }
 
 // Runs once: Boehm cannot be started again after it has been shut down.
-static void start_collector(void) {
-  if (pthread_key_create(&registration, unregister_thread) != 0) return;
+static bool start(void) {
+  if (pthread_key_create(&registration, unregister_thread) != 0) return false;
   bool host_started_it = GC_is_init_called();
   if (!host_started_it) {
     GC_set_all_interior_pointers(0);  // Else every object is padded by a byte, and so by 16.
@@ -36,9 +30,8 @@ static void start_collector(void) {
   GC_add_roots(&roots, &roots + 1);
   GC_allow_register_threads();
   gc_events_install();
-  gc_set_heap_limit(system_memory_bytes() / 4 * 3);
   // GC_INIT has registered the thread that called it.
-  is_started = host_started_it || pthread_setspecific(registration, &registration) == 0;
+  return host_started_it || pthread_setspecific(registration, &registration) == 0;
 }
 
 // Libraries often start their threads with every signal blocked, and the collector aborts the
@@ -51,10 +44,7 @@ static void unblock_collector_signals(void) {
   pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
 }
 
-bool gc_register_thread(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, start_collector);
-  if (!is_started) return false;
+static bool register_thread(void) {
   unblock_collector_signals();
   if (GC_thread_is_registered()) return true;
 
@@ -64,10 +54,10 @@ bool gc_register_thread(void) {
          GC_register_my_thread(&stack) == GC_SUCCESS;
 }
 
-bool gc_run_as_guest(GcAction *action, void *context) {
+static bool run_as_guest(GcAction *action, void *context) {
   bool is_guest = !GC_thread_is_registered();
-  if (!gc_register_thread()) return false;
-  gc_run_active(action, context);
+  if (!register_thread()) return false;
+  GC_call_with_gc_active(action, context);
   if (is_guest && pthread_setspecific(registration, NULL) == 0) GC_unregister_my_thread();
   return true;
 }
@@ -87,78 +77,76 @@ static void *unlink_root(void *context) {
   return links->next->previous = links->previous;
 }
 
-void *gc_allocate_root(size_t size) {
+static void *allocate_root(size_t size) {
   RootLinks *links = GC_malloc(sizeof *links + size);
   if (links) gc_run_exclusively(link_root, links);
   gc_events_publish();
   return links ? links + 1 : NULL;
 }
 
-void gc_free_root(void *block) {
-  if (!block) return;
+static void free_root(void *block) {
   gc_run_exclusively(unlink_root, (RootLinks *)block - 1);
   GC_free((RootLinks *)block - 1);
 }
 
-NOINLINE __attribute__((no_sanitize("address"))) void gc_clear_dead_stack(void) {
-  char dead[32 * 1024];
-  explicit_bzero(dead, sizeof dead);
-}
-
-static void collect_with(void (*collect)(void), const char *cause) {
+static void collect_with(void (*action)(void), const char *cause) {
   gc_events_set_cause(cause);
-  collect();
+  action();
   gc_events_set_cause(NULL);
   gc_events_publish();
 }
 
-void gc_collect(const char *cause) {
+static void collect(UNUSED GcAllocator *caller, const char *cause) {
   gc_clear_dead_stack();
   collect_with(GC_gcollect, cause);
 }
 
-void gc_release_memory(const char *cause) {
+static void release_memory(const char *cause) {
   // Boehm unmaps a block only when it has stayed free through two more collections.
   for (int i = 0; i < 3; i++) collect_with(GC_gcollect_and_unmap, cause);
 }
 
 static void *do_nothing(void *context) { return context; }
 
-void gc_wait_for_collection(void) {
+static void wait_for_collection(void) {
   gc_run_exclusively(do_nothing, NULL);
   gc_events_publish();
 }
 
 static void *set_limit(void *bytes) {
-  STORE_RELAXED(heap_limit, *(size_t *)bytes);
   GC_set_max_heap_size(*(size_t *)bytes);
   return NULL;
 }
 
-void gc_set_heap_limit(size_t bytes) { gc_run_exclusively(set_limit, &bytes); }
+static void set_heap_limit(size_t bytes) { gc_run_exclusively(set_limit, &bytes); }
 
-size_t gc_heap_limit(void) { return LOAD_RELAXED(heap_limit); }
-
-GcHeapSizes gc_heap_sizes(void) {
+static GcHeapSizes heap_sizes(void) {
   GC_word heap, free, total;
   GC_get_heap_usage_safe(&heap, &free, NULL, NULL, &total);
   return (GcHeapSizes){.heap_bytes = heap, .used_bytes = heap - free, .allocated_bytes = total};
 }
 
-void *gc_run_exclusively(GcAction *action, void *context) {
-  return GC_call_with_alloc_lock(action, context);
-}
+static bool is_marked(const void *object) { return GC_is_marked(object); }
 
-bool gc_is_marked(const void *object) { return GC_is_marked(object); }
-
-void *gc_run_blocked(GcAction *action, void *context) { return GC_do_blocking(action, context); }
-
-void *gc_run_active(GcAction *action, void *context) {
-  return GC_call_with_gc_active(action, context);
-}
-
-void *gc_run_idle(GcAction *action, void *context) {
-  CHECK(gc_register_thread(), "a daemon could not register with the collector");
-  gc_clear_dead_stack();
-  return gc_run_blocked(action, context);
-}
+const GcCollector BOEHM_COLLECTOR = {
+    .name = "boehm",
+    .start = start,
+    .refill = boehm_refill,
+    .allocate = boehm_allocate,
+    .allocate_root = allocate_root,
+    .allocate_table = allocate_root,
+    .free_root = free_root,
+    .set_heap_limit = set_heap_limit,
+    .heap_sizes = heap_sizes,
+    .collect = collect,
+    .release_memory = release_memory,
+    .wait_for_collection = wait_for_collection,
+    .run_exclusively = GC_call_with_alloc_lock,
+    .is_marked = is_marked,
+    .keep = GC_set_mark_bit,
+    .is_conservative = true,
+    .register_thread = register_thread,
+    .run_as_guest = run_as_guest,
+    .run_blocked = GC_do_blocking,
+    .run_active = GC_call_with_gc_active,
+};

@@ -50,6 +50,7 @@ static void finalize_here(Thread *thread) {
   for (Foreign *dead; (dead = gc_finalizers_take(&thread->vm->finalizers));) {
     SCOPED_STATE(thread, THREAD_NATIVE);
     dead->header.class->finalize(dead->payload);
+    gc_finalizers_release(&thread->vm->finalizers, dead);
   }
   STORE_RELAXED(thread->is_parked, false);
 }

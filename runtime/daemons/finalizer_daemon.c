@@ -26,6 +26,7 @@ static int64_t run_finalizers(void *context, int64_t start_ns) {
   Foreign *dead;
   while (!daemon->is_stopping && (dead = gc_finalizers_take(&daemon->runtime->vm->finalizers))) {
     if (!finalize(daemon, dead)) return NO_DEADLINE;
+    gc_finalizers_release(&daemon->runtime->vm->finalizers, dead);
   }
   trace_add(daemon->finalizer.trace, (TraceEvent){.kind = TRACE_COMPLETE,
                                                   .name = "Finalizers",

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "gc/events.h"
 #include "gc/heap.h"
 
 enum { NO_HOLE = (1 << REF_INDEX_BITS) - 1 };
@@ -132,11 +133,16 @@ void ref_table_pop_segment(RefTable *table, RefSegment outer) {
   table->segment = outer;
 }
 
-void ref_table_sweep(RefTable *table) {
-  for (uint32_t i = 0; i < ref_table_top(table); i++) {
-    RefEntry *entry = ref_table_entry(table, i);
-    if (is_object(entry->value) && !gc_is_marked((const void *)(uintptr_t)entry->value)) {
-      STORE_RELAXED(entry->value, VALUE_NULL);
-    }
+size_t ref_table_sweep(RefTable *table, size_t left) {
+  size_t top = ref_table_top(table);
+  left = MIN(left, top);
+  for (int step = 0; step < GC_SWEEP_SLICE && left > 0; step++) {
+    Value *place = &ref_table_entry(table, (uint32_t)--left)->value;
+    Value value = LOAD_ACQUIRE(*place);
+    if (!is_object(value) || gc_is_marked((const void *)(uintptr_t)value)) continue;
+    // The owner may be giving the entry to another object at this moment.
+    __atomic_compare_exchange_n(place, &value, VALUE_NULL, false, __ATOMIC_RELAXED,
+                                __ATOMIC_RELAXED);
   }
+  return left;
 }

@@ -87,8 +87,8 @@ RefStatus ref_table_check(const RefTable *table, Reference reference);
 RefSegment ref_table_push_segment(RefTable *table);
 void ref_table_pop_segment(RefTable *table, RefSegment outer);
 
-// Nulls the values that the collector has not marked. The world must be stopped.
-void ref_table_sweep(RefTable *table);
+// Nulls the values that the collector has not marked. It is a GcSweep.
+size_t ref_table_sweep(RefTable *table, size_t left);
 
 // "local", "global" or "weak global".
 const char *ref_kind_name(RefKind kind);

@@ -27,7 +27,9 @@ static void destroy_table(GlobalTable *globals) {
   mutex_destroy(&globals->lock);
 }
 
-static void sweep_weak_references(void *table) { ref_table_sweep(table); }
+static size_t sweep_weak_references(void *table, size_t left) {
+  return ref_table_sweep(table, left);
+}
 
 static bool start(Runtime *runtime, UNUSED Error *error) {
   References *references = runtime->references;

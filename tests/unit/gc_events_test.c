@@ -20,12 +20,16 @@ static void on_collection(UNUSED void *context, const GcRecord *record) {
   heard++;
 }
 
-static void sweep_weak_references(UNUSED void *context) {
+static size_t sweep_weak_references(UNUSED void *context, UNUSED size_t left) {
   weak_sweep_ns = clock_now_ns();
   was_collecting = gc_is_collecting();
+  return 0;
 }
 
-static void sweep_finalizers(UNUSED void *context) { finalizer_sweep_ns = clock_now_ns(); }
+static size_t sweep_finalizers(UNUSED void *context, UNUSED size_t left) {
+  finalizer_sweep_ns = clock_now_ns();
+  return 0;
+}
 
 static GcListener listener = {.on_collection = on_collection,
                               .sweep_weak_references = sweep_weak_references,
@@ -54,7 +58,7 @@ static const GcPhase *find_phase(const char *name) {
 
 START_TEST(a_collection_has_the_whole_tree) {
   start_listening();
-  gc_collect("Test");
+  gc_collect(NULL, "Test");
   SCOPED_BUFFER(tree);
   const GcPhase *latest[GC_TIMER_MAX_LEVELS] = {0};  // At each level.
   for (const GcPhase *phase = NULL; (phase = gc_timer_next_phase(&last.timer, phase));) {
@@ -78,7 +82,7 @@ START_TEST(a_collection_has_the_whole_tree) {
 
 START_TEST(sweeps_run_inside_their_phases) {
   start_listening();
-  gc_collect("Test");
+  gc_collect(NULL, "Test");
   const GcPhase *weak = find_phase("Weak references"), *finalizers = find_phase("Finalizers");
   ck_assert(weak->start_ns <= weak_sweep_ns && weak_sweep_ns <= weak->end_ns);
   ck_assert(finalizers->start_ns <= finalizer_sweep_ns && finalizer_sweep_ns <= finalizers->end_ns);
@@ -87,7 +91,7 @@ START_TEST(sweeps_run_inside_their_phases) {
 
 START_TEST(allocation_sets_off_a_collection_that_frees_the_garbage) {
   start_listening();
-  gc_collect("Test");
+  gc_collect(NULL, "Test");
   for (int i = 0; i < 100000 && heard < 2; i++) allocate(8192);
   ck_assert_str_eq(last.cause, "Allocation");
   ck_assert_uint_lt(last.used_after_bytes, last.used_before_bytes / 2);
@@ -98,10 +102,10 @@ START_TEST(live_bytes_are_counted_only_when_wanted) {
   start_listening();
   void **kept = gc_allocate_root(3 * sizeof *kept);
   for (int i = 0; i < 3; i++) kept[i] = allocate(MEGABYTE);
-  gc_collect("Test");
+  gc_collect(NULL, "Test");
   ck_assert_uint_eq(last.live_bytes, 0);
   listener.wants_live_bytes = true;
-  gc_collect("Test");
+  gc_collect(NULL, "Test");
   ck_assert_uint_eq(last.live_bytes / MEGABYTE, 3);
   ck_assert_int_eq(find_phase("Count live bytes")->level, 1);
 }
@@ -111,14 +115,14 @@ START_TEST(totals_add_up_and_a_removed_listener_hears_no_more) {
   GcTotals before = gc_totals();
   int64_t sum_ns = 0;
   for (uint64_t i = 1; i <= 40; i++) {
-    gc_collect("Test");
+    gc_collect(NULL, "Test");
     ck_assert_uint_eq(last.id, before.count + i);
     ck_assert_int_ge(gc_totals().longest_pause_ns, last.timer.longest_pause_ns);
     sum_ns += last.timer.sum_of_pauses_ns;
   }
   ck_assert_int_eq(gc_totals().sum_of_pauses_ns, before.sum_of_pauses_ns + sum_ns);
   gc_remove_listener(&listener);
-  gc_collect("Unheard");
+  gc_collect(NULL, "Unheard");
   ck_assert_uint_eq(heard, 40);
   ck_assert(gc_last_collection(&last));
   ck_assert_str_eq(last.cause, "Unheard");

@@ -155,7 +155,7 @@ START_TEST(a_thousand_cycles_leak_nothing) {
   if (!collects) return;
   ck_assert_uint_lt(mallinfo2().uordblks, malloc_bytes + (24 << 10));
   // Stale words on a stack may keep a few VMs. One Thread from each cycle would be more.
-  gc_collect("Test");
+  gc_collect(NULL, "Test");
   ck_assert_uint_lt(gc_heap_sizes().used_bytes, 1 << 20);
 }
 

@@ -115,7 +115,7 @@ START_TEST(strings_from_a_free_list_survive_collections) {
   List *kept = list_new(thread, 0);
   for (int i = 0; i < 5000; i++) {
     ck_assert(list_add(thread, kept, value_from_object(string_from_number(thread, i))));
-    if (i % 50 == 0) gc_collect("Test");
+    if (i % 50 == 0) gc_collect(NULL, "Test");
   }
   for (int i = 0; i < 5000; i++) {
     ck_assert_int_eq(strtol(as_string(list_at(kept, (size_t)i))->bytes, NULL, 10), i);
