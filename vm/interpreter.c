@@ -315,23 +315,23 @@ InterpreterExit interpret(Thread *thread, Value *result) {
     RESULT(LOAD_RELAXED(as_cell(as_closure(registers[0])->captures[op->capture])->value));
   }
   HANDLER (SET_VARIABLE) {
-    STORE_RELAXED(op->variable->value, R(source));
+    HEAP_STORE(op->variable->value, R(source));
     NEXT();
   }
   HANDLER (SET_FIELD) {
-    STORE_RELAXED(as_instance(registers[0])->fields[op->field], R(source));
+    HEAP_STORE(as_instance(registers[0])->fields[op->field], R(source));
     NEXT();
   }
   HANDLER (SET_FIELD_OF) {
-    STORE_RELAXED(as_instance(R(instance))->fields[op->field], R(source));
+    HEAP_STORE(as_instance(R(instance))->fields[op->field], R(source));
     NEXT();
   }
   HANDLER (SET_CELL) {
-    STORE_RELAXED(as_cell(R(cell))->value, R(source));
+    HEAP_STORE(as_cell(R(cell))->value, R(source));
     NEXT();
   }
   HANDLER (SET_CAPTURED_CELL) {
-    STORE_RELAXED(as_cell(as_closure(registers[0])->captures[op->capture])->value, R(source));
+    HEAP_STORE(as_cell(as_closure(registers[0])->captures[op->capture])->value, R(source));
     NEXT();
   }
 
@@ -467,7 +467,7 @@ InterpreterExit interpret(Thread *thread, Value *result) {
       Value *element = list_element(as_list(R(target)), R(index));
       if (LIKELY(element)) {
         Value source = R(source);
-        STORE_RELAXED(*element, source);
+        HEAP_STORE(*element, source);
         RESULT(source);
       }
     } else if (has_class(R(target), thread->core.map) && is_map_key(R(index))) {
@@ -659,7 +659,7 @@ invoke_other:
     ENTER(method->function);
   }
   if (method->kind == METHOD_SETTER) {
-    STORE_RELAXED(as_instance(callee[0])->fields[method->field], callee[1]);
+    HEAP_STORE(as_instance(callee[0])->fields[method->field], callee[1]);
     CALL_RESULT(callee[1]);
   }
   if (method->kind == METHOD_CALL_CLOSURE) {

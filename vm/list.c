@@ -60,7 +60,7 @@ ListStore *list_grow(Thread *thread, List *list, const ListStore *store, size_t 
   ListStore *grown = store_new(thread, count, MAX(count + extra, doubled));
   if (!grown) return NULL;
   values_move(grown->values, store->values, count);
-  STORE_RELEASE(list->store, grown);
+  HEAP_STORE_RELEASE(list->store, grown);
   return grown;
 }
 
@@ -85,6 +85,7 @@ bool list_insert(Thread *thread, List *list, size_t index, Value value) {
   ListStore *store = make_room(thread, list, 1, &count);
   if (!store) return false;
   index = MIN(index, count);
+  gc_before_overwriting(store, store->values + index, count - index);
   values_move(store->values + index + 1, store->values + index, count - index);
   STORE_RELAXED(store->values[index], value);
   STORE_RELAXED(store->count, (uint32_t)count + 1);
@@ -96,10 +97,11 @@ Value list_remove_at(List *list, size_t index) {
   size_t count = store_count(store);
   if (index >= count) return VALUE_NULL;
   Value removed = LOAD_RELAXED(store->values[index]);
+  gc_before_overwriting(store, store->values + index, count - index);
   values_move(store->values + index, store->values + index + 1, count - index - 1);
   STORE_RELAXED(store->values[count - 1], VALUE_NULL);  // Or the collector would still see it.
   STORE_RELAXED(store->count, (uint32_t)count - 1);
   return removed;
 }
 
-void list_clear(List *list) { STORE_RELAXED(list->store, (ListStore *)&EMPTY_STORE); }
+void list_clear(List *list) { HEAP_STORE(list->store, (ListStore *)&EMPTY_STORE); }

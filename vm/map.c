@@ -140,18 +140,18 @@ NOINLINE static bool grow_and_add(Thread *thread, Map *map, const MapStore *old,
     if (entry.key != VALUE_ABSENT) append_new_key(store, hash_key(entry.key), entry);
   }
   append_new_key(store, hash_key(added.key), added);
-  STORE_RELEASE(map->store, store);
+  HEAP_STORE_RELEASE(map->store, store);
   return true;
 }
 
 Map *map_new(Thread *thread) {
   Map *map = allocate_object(thread, thread->core.map, GC_SCANNED, sizeof *map);
-  if (map) map_clear(map);
+  if (map) map->store = (MapStore *)&EMPTY_STORE;
   publish();
   return map;
 }
 
-void map_clear(Map *map) { STORE_RELAXED(map->store, (MapStore *)&EMPTY_STORE); }
+void map_clear(Map *map) { HEAP_STORE(map->store, (MapStore *)&EMPTY_STORE); }
 
 Value map_get(const Map *map, Value key) {
   const MapStore *store = map_store(map);
@@ -178,7 +178,7 @@ bool map_set(Thread *thread, Map *map, Value key, Value value) {
   Probe probe = probe_start(store, hash_key(key));
   MapEntry *entry = find(store, &probe, key);
   if (entry) {
-    STORE_RELAXED(entry->value, value);
+    HEAP_STORE(entry->value, value);
     return true;
   }
   if (UNLIKELY(probe.blank_slot != NO_SLOT)) probe.slot = probe.blank_slot;
@@ -194,8 +194,8 @@ Value map_remove(Map *map, Value key) {
   MapEntry *entry = find(store, &probe, key);
   if (!entry) return VALUE_ABSENT;
   Value removed = LOAD_RELAXED(entry->value);
-  STORE_RELAXED(entry->key, VALUE_ABSENT);
-  STORE_RELAXED(entry->value, VALUE_NULL);
+  HEAP_STORE(entry->key, VALUE_ABSENT);
+  HEAP_STORE(entry->value, VALUE_NULL);
   uint32_t count = LOAD_RELAXED(store->count);
   STORE_RELAXED(store->count, count - (count > 0));
 

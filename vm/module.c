@@ -136,7 +136,7 @@ Module *module_import(Thread *thread, const Module *importer, String *name, Func
 static void end_loading(Thread *thread, Module *module) {
   if (module->loader == thread) thread->loading_modules--;
   module->loader = NULL;
-  module->fiber = NULL;
+  HEAP_STORE(module->fiber, NULL);
   ThreadList *list = thread->list;
   SCOPED_LOCK(&list->lock);
   FOR_EACH_THREAD (other, list) {

@@ -6,10 +6,13 @@
 // Threads share objects without locking. That is safe because every slot is a single word, nothing
 // moves, and storage that grows carries its own bounds: a thread that holds a stale store may lose
 // an update, but stays inside memory that is still valid.
+//
+// A store that may erase a reference goes through HEAP_STORE (gc/barrier.h).
 
 #ifndef NESTBOX_VM_OBJECT_H
 #define NESTBOX_VM_OBJECT_H
 
+#include "gc/barrier.h"
 #include "vm/value.h"
 
 typedef struct Class Class;

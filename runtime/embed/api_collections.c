@@ -51,7 +51,7 @@ void wrenSetListElement(WrenVM *vm, int listSlot, int index, int elementSlot) {
   API_ENTER(call, vm);
   Value value = api_get(call, elementSlot);
   Value *element = find_element(call, listSlot, index);
-  if (element && value != VALUE_FAILED) STORE_RELAXED(*element, value);
+  if (element && value != VALUE_FAILED) HEAP_STORE(*element, value);
 }
 
 void wrenInsertInList(WrenVM *vm, int listSlot, int index, int elementSlot) {

@@ -94,7 +94,7 @@ static bool acquire_slowly(Waiter *waiter, Foreign *monitor) {
   ThreadMonitors *record = record_of(waiter->thread);
   record->entering = monitor;
   bool has_acquired = wait_for_turn(waiter, state_of(monitor));
-  record->entering = NULL;
+  HEAP_STORE(record->entering, NULL);
   return has_acquired;
 }
 
@@ -129,7 +129,7 @@ static MonitorHold *hold_new(Thread *thread, Foreign *monitor) {
 // A thread that was stopped in `wait` has holds on a monitor that it no longer owns.
 static void drop_hold(const Thread *thread, MonitorHold **link) {
   Monitor *monitor = state_of((*link)->monitor);
-  *link = (*link)->next;
+  HEAP_STORE(*link, (*link)->next);
   if (LOAD_RELAXED(monitor->owner) == thread && --monitor->depth == 0) release(thread, monitor);
 }
 
@@ -141,7 +141,7 @@ bool monitor_enter(Thread *thread, Foreign *monitor) {
     state_of(monitor)->depth = 0;
   }
   state_of(monitor)->depth++;
-  record_of(thread)->holds = hold;
+  HEAP_STORE(record_of(thread)->holds, hold);
   return true;
 }
 
@@ -225,7 +225,7 @@ bool monitor_wait(Thread *thread, Foreign *monitor, int64_t deadline_ns, bool *w
   record_of(thread)->waiting_on = monitor;
   bool was_interrupted =
       !await_notify(&waiter, state, deadline_ns, was_notified) && waiter_postpone_error(&waiter);
-  record_of(thread)->waiting_on = NULL;
+  HEAP_STORE(record_of(thread)->waiting_on, NULL);
 
   // A `try` inside the `synchronize` may catch the interrupt, and then expects to hold the monitor.
   while (!acquire_slowly(&waiter, monitor)) {

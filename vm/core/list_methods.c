@@ -59,7 +59,7 @@ NATIVE(set_subscript) {
   ListStore *store = store_of(args[0]);
   size_t index;
   if (!expect_index(thread, args[1], store_count(store), "Subscript", &index)) return VALUE_FAILED;
-  STORE_RELAXED(store->values[index], args[2]);
+  HEAP_STORE(store->values[index], args[2]);
   return args[2];
 }
 
@@ -137,8 +137,8 @@ NATIVE(swap) {
     return VALUE_FAILED;
   }
   Value first = LOAD_RELAXED(store->values[a]);
-  STORE_RELAXED(store->values[a], LOAD_RELAXED(store->values[b]));
-  STORE_RELAXED(store->values[b], first);
+  HEAP_STORE(store->values[a], LOAD_RELAXED(store->values[b]));
+  HEAP_STORE(store->values[b], first);
   return VALUE_NULL;
 }
 

@@ -1,0 +1,46 @@
+// The write barrier: every store over a reference in an existing object goes through HEAP_STORE.
+//
+// The concurrent collector marks what was reachable when its cycle began, while the program runs
+// on. The program could hide an object from it, by copying a reference to a place that the marker
+// has passed and then erasing the original. So while marking goes on, a store first *shades* the
+// object that it is about to erase: it hands it to the marker.
+//
+//   if (gc_barrier_is_on) gc_shade(old value);
+//   store the new value;
+//
+// That is one compare and one branch, and under Boehm the flag is never set. It is turned on only
+// while all threads are at safepoints, so it cannot come on between the test and the store.
+//
+// A store needs no barrier if it erases nothing: one that fills in a new object, or an empty slot.
+// Nor does one into a running fiber's registers or into a root block, which are marked at once when
+// a cycle begins.
+
+#ifndef NESTBOX_GC_BARRIER_H
+#define NESTBOX_GC_BARRIER_H
+
+#include "base/macros.h"
+
+extern __attribute__((visibility("hidden"))) bool gc_barrier_is_on;
+
+ALWAYS_INLINE bool gc_needs_barrier(void) { return UNLIKELY(LOAD_RELAXED(gc_barrier_is_on)); }
+
+// Takes any word, and ignores one that is no object's address. It never allocates from the heap or
+// stops at a safepoint, and may be called under any lock.
+COLD void gc_shade(uintptr_t word);
+
+// Stores to `place`, which is one word and is evaluated twice.
+#define HEAP_STORE(place, value) HEAP_STORE_ORDERED(place, value, __ATOMIC_RELAXED)
+#define HEAP_STORE_RELEASE(place, value) HEAP_STORE_ORDERED(place, value, __ATOMIC_RELEASE)
+
+#define HEAP_STORE_ORDERED(place, value, order)                             \
+  (gc_needs_barrier() ? gc_shade((uintptr_t)LOAD_RELAXED(place)) : (void)0, \
+   __atomic_store_n(&(place), value, order))
+
+COLD void gc_shade_words(const void *cell, const uint64_t *words, size_t count);
+
+// Call this before moving other values over `count` words of `cell`.
+ALWAYS_INLINE void gc_before_overwriting(const void *cell, const uint64_t *words, size_t count) {
+  if (gc_needs_barrier()) gc_shade_words(cell, words, count);
+}
+
+#endif
