@@ -174,7 +174,7 @@ static bool dump_heap(const CommandCall *call, Error *error) {
     return error_set(error, "%s exists; GC.heap_dump -overwrite replaces it", call->operand);
   }
   int64_t start_ns = clock_now_ns();
-  uint64_t size;
+  uint64_t size = 0;
   HeapDumpTarget target = {.path = call->operand, .compress = level != NULL};
   if (!heap_dump(call->runtime, NULL, target, &size, error)) return false;
   if (stat(call->operand, &status) == 0) size = (uint64_t)status.st_size;  // As compressed.
