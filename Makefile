@@ -13,9 +13,10 @@ asan_FLAGS := -O1 -g -DNESTBOX_DEBUG -fno-omit-frame-pointer -fsanitize=address,
 tsan_FLAGS := -O1 -g -DNESTBOX_DEBUG -fsanitize=thread
 fuzz_FLAGS := $(asan_FLAGS) -fsanitize=fuzzer-no-link
 
+PKG_CONFIG ?= pkg-config
 PACKAGES := bdw-gc libffi zlib
-PACKAGE_CFLAGS := $(shell pkg-config --cflags $(PACKAGES) 2>/dev/null)
-PACKAGE_LIBS = $(shell pkg-config --libs $(PACKAGES))
+PACKAGE_CFLAGS := $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
+PACKAGE_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DNESTBOX_VERSION='"$(VERSION)"' -iquote . -Iinclude \
   $(PACKAGE_CFLAGS)

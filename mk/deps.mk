@@ -7,14 +7,23 @@ LINT_PACKAGES := clang clang-format clang-tidy libclang-rt-dev mypy shellcheck
 INTEROP_PACKAGES := visualvm openjdk-17-jdk jattach golang-go chromium g++ git dpkg-dev man-db \
   zsh fish procps
 BENCH_PACKAGES := lua5.4 luajit
+# The cross compiler goes by its version, since the package without one evicts gcc-multilib.
+GCC_VERSION = $(shell gcc -dumpversion)
+ARM64_TOOL_PACKAGES = gcc-$(GCC_VERSION)-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+# These are for ARM64 itself, and are only unpacked, under build/.
+ARM64_LIBRARY_PACKAGES := libgc-dev libgc1 libffi-dev libffi8 zlib1g-dev zlib1g libedit-dev check \
+  libsubunit-dev libsubunit0
 
-.PHONY: deps ci-deps
+.PHONY: deps ci-deps arm64-deps
 
 deps: ## Install the packages that building and testing need
 	@sh mk/install_packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
 
 ci-deps: deps
 	@sh mk/install_packages.sh $(LINT_PACKAGES) $(INTEROP_PACKAGES) $(BENCH_PACKAGES)
+
+arm64-deps:
+	@sh mk/install_packages.sh $(ARM64_TOOL_PACKAGES)
 
 # So that `make -j deps test` compiles nothing too early.
 ifneq ($(filter deps,$(MAKECMDGOALS)),)

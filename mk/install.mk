@@ -48,7 +48,7 @@ PRINT_PKG_CONFIG = printf '%s\n' \
   'Version: $(VERSION)' \
   'Cflags: -I$${includedir}/nestbox' \
   'Libs: -L$${libdir} -lnestbox' \
-  'Libs.private: $(strip $(shell pkg-config --static --libs $(PACKAGES))) -lm -ldl -pthread'
+  'Libs.private: $(strip $(shell $(PKG_CONFIG) --static --libs $(PACKAGES))) -lm -ldl -pthread'
 
 # The loader finds a library in one of its own folders only once its cache knows of it.
 UPDATE_LOADER_CACHE = PATH="$$PATH:/sbin"; \

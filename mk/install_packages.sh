@@ -27,4 +27,4 @@ if [ "$(id -u)" -ne 0 ]; then
 fi
 $as_root apt-get update -qq
 # shellcheck disable=SC2086 # The list is meant to be split into words.
-$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $missing
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-remove $missing

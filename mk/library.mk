@@ -2,7 +2,7 @@
 # exports what include/wren.h and include/nestbox.h declare, and nothing else.
 
 SONAME := libnestbox.so.0
-OBJCOPY ?= objcopy
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 
 all: $(BUILD)/libnestbox.so $(BUILD)/libnestbox.a
 
@@ -19,7 +19,7 @@ $(BUILD)/libnestbox.so: $(LIBRARY_OBJECTS) mk/exports.map
 # An archive ignores visibility, and our internal names would clash with a host's. So we link the
 # objects into one, in which the hidden names can be made local.
 $(BUILD)/obj/libnestbox.o: $(LIBRARY_OBJECTS)
-	$(LD) -r $^ -o $@
+	$(CC) -r -nostdlib $^ -o $@
 	$(OBJCOPY) --localize-hidden $@
 
 $(BUILD)/libnestbox.a: $(BUILD)/obj/libnestbox.o

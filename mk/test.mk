@@ -12,7 +12,7 @@ $(BUILD)/tests/support.a: $(UNIT_SUPPORT)
 	$(AR) qcs $@ $^
 
 $(BUILD)/tests/%_test: $(BUILD)/obj/tests/unit/%_test.o $(BUILD)/tests/support.a $(BUILD)/internal.a
-	$(LINK) $^ $(shell pkg-config --libs check) $(LIBS) -o $@
+	$(LINK) $^ $(shell $(PKG_CONFIG) --libs check) $(LIBS) -o $@
 
 test-programs: $(UNIT_TESTS)
 
@@ -20,7 +20,7 @@ test-programs: $(UNIT_TESTS)
 # the collector's heap.
 unit-tests: export ASAN_OPTIONS = detect_stack_use_after_return=0:detect_leaks=0:allocator_may_return_null=1
 unit-tests: $(UNIT_TESTS)
-	@set -e; for test in $^; do $$test; done
+	@set -e; for test in $^; do $(EMULATOR) $$test; done
 
 suite: all unit-tests ## Run the tests of one VARIANT
 	NESTBOX_BUILD=$(BUILD) $(PYTEST) -n $(TEST_JOBS) tests/product

@@ -24,7 +24,8 @@ from typing import Literal
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("NESTBOX_BUILD", "build")
-NESTBOX = BUILD / "nestbox"
+# A build for another machine names a script that runs it in an emulator.
+NESTBOX = BUILD / os.environ.get("NESTBOX_PROGRAM", "nestbox")
 TIMEOUT_S = 120.0
 
 Argument = str | int | Path
