@@ -1,19 +1,25 @@
 // Classes and method lookup.
 //
-// Every signature has a number, its symbol, and every class a table indexed by symbol, with the
-// inherited methods copied in. A lookup is a bounds check and a load. The table is complete before
-// the class is stored anywhere, so threads read it without a lock, and there is no cache to keep.
+// Every signature has a number, its symbol, and every class a hash table of its methods, with the
+// inherited ones copied in. A symbol's low bits name its home slot, where nearly every method is:
+// the table is at most half full, and signatures that are written together have consecutive
+// symbols. So a lookup is a mask, a load and a comparison. Indexing by the whole symbol would be no
+// quicker, and would make every table as long as the program.
+//
+// The table is complete before the class is stored anywhere, and an entry never moves, so threads
+// read it without a lock, and there is no cache to keep.
 
 #ifndef NESTBOX_VM_CLASS_H
 #define NESTBOX_VM_CLASS_H
 
 #include "vm/function.h"
+#include "vm/symbols.h"
 
 enum { MAX_FIELDS = 255 };
 
 typedef enum {
+  METHOD_BYTECODE,  // Must be 0: see method_is_bytecode_for.
   METHOD_NONE,
-  METHOD_BYTECODE,
   METHOD_GETTER,       // Only returns `field`, so it needs no frame.
   METHOD_SETTER,       // Only stores to `field`, likewise.
   METHOD_CONSTRUCTOR,  // Allocates an instance, and runs `function` on it.
@@ -22,9 +28,10 @@ typedef enum {
 } MethodKind;
 
 typedef struct {
+  Symbol symbol;  // NO_SYMBOL in a free slot.
   uint8_t kind;
   uint8_t field;
-  uint8_t argument_count;
+  uint16_t argument_count;
   union {
     Function *function;
     const NativeMethod *primitive;
@@ -51,9 +58,10 @@ struct Class {
   void (*finalize)(void *payload);
   uint8_t instance_kind;  // An ObjectKind.
   uint8_t flags;
-  uint16_t field_count;  // Inherited ones included.
-  uint32_t method_count;
-  Method methods[];
+  uint16_t field_count;   // Inherited ones included.
+  uint32_t method_count;  // Slots taken.
+  size_t method_mask;     // One less than the number of slots, which is a power of two.
+  _Alignas(16) Method methods[];
 };
 
 // The classes that the VM itself must recognise or instantiate.
@@ -86,8 +94,41 @@ ALWAYS_INLINE bool class_inherits(const Class *class, const Class *ancestor) {
   return false;
 }
 
-// Returns a class with no name and no methods yet, or NULL after raising an error.
+ALWAYS_INLINE size_t class_slot_count(const Class *class) { return class->method_mask + 1; }
+
+// The slot to look in first. If it has another symbol, ask class_find_method.
+ALWAYS_INLINE const Method *class_home_slot(const Class *class, Symbol symbol) {
+  // In bytes, or GCC works the address out anew for each member that the caller reads.
+  size_t offset = (symbol & class->method_mask) * sizeof(Method);
+  return (const Method *)((const char *)class->methods + offset);
+}
+
+// The commonest call checks the symbol and the kind at once, since the rest of that word is zero.
+ALWAYS_INLINE bool method_is_bytecode_for(const Method *method, Symbol symbol) {
+  _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the symbol must be the low half");
+  uint64_t word;
+  memcpy(&word, method, sizeof word);
+  return word == symbol;
+}
+
+// Returns the slot that has the symbol, or else a free one, whose kind is METHOD_NONE. The step is
+// odd, so it leads to every slot, and scattered, so it leaves a run of taken ones at once.
+ALWAYS_INLINE const Method *class_find_method(const Class *class, Symbol symbol) {
+  for (Symbol slot = symbol;; slot += (symbol * 0x9e3779b9U >> 12) | 1) {
+    const Method *method = class_home_slot(class, slot);
+    if (method->symbol == symbol || method->symbol == NO_SYMBOL) return method;
+  }
+}
+
+// Returns a class with no name yet and room for that many methods, or NULL after raising an error.
 Class *class_new(Thread *thread, ObjectKind instance_kind, uint32_t method_count);
+
+// Returns the symbol's slot in a class that is not yet published, taking one if need be. Whichever
+// symbol asks first gets a home slot that two would share.
+Method *class_claim_slot(Class *class, Symbol symbol);
+
+// Adds a method to such a class, or replaces one.
+void class_set_method(Class *class, Symbol symbol, Method method);
 
 // Copies the superclass's methods and takes over its fields.
 void class_inherit(Class *class, Class *superclass);

@@ -7,14 +7,6 @@
 #include "vm/string.h"
 #include "vm/vm.h"
 
-static void set_method(Class *class, Symbol symbol, Method method) {
-  CHECK(symbol < class->method_count, "a method table is too small; see CORE_TABLE_SIZE");
-  class->methods[symbol] = method;
-  if (symbol == SYMBOL_EQUAL || symbol == SYMBOL_NOT_EQUAL) class->flags &= ~CLASS_PLAIN_EQUALS;
-  if (symbol == SYMBOL_NOT) class->flags &= ~CLASS_PLAIN_NOT;
-  if (symbol == SYMBOL_IS) class->flags &= ~CLASS_PLAIN_IS;
-}
-
 static Class *holder_of(Class *class, bool is_static) {
   return is_static ? class->header.class : class;
 }
@@ -82,15 +74,15 @@ static bool add_method(Thread *thread, Class *class, const MethodTemplate *templ
   if (!function) return false;
   Method bytecode = {.kind = METHOD_BYTECODE, .function = function};
   if (template->initializer == NO_SYMBOL) {
-    set_method(holder_of(class, template->is_static), template->symbol,
-               choose_method_kind(thread->vm, function));
+    class_set_method(holder_of(class, template->is_static), template->symbol,
+                     choose_method_kind(thread->vm, function));
   } else if (class->instance_kind == KIND_FOREIGN) {
     function->native = class->allocator;  // Its first instruction calls this.
-    set_method(class->header.class, template->symbol, bytecode);
+    class_set_method(class->header.class, template->symbol, bytecode);
   } else {
-    set_method(class, template->initializer, bytecode);
-    set_method(class->header.class, template->symbol,
-               (Method){.kind = METHOD_CONSTRUCTOR, .function = function});
+    class_set_method(class, template->initializer, bytecode);
+    class_set_method(class->header.class, template->symbol,
+                     (Method){.kind = METHOD_CONSTRUCTOR, .function = function});
   }
   return true;
 }
@@ -100,25 +92,20 @@ static bool add_framed_native(Thread *thread, Class *class, bool is_static, Symb
   Function *function =
       function_new_native(thread, class, symbol_signature(thread->vm, symbol), binding);
   if (!function) return false;
-  set_method(holder_of(class, is_static), symbol,
-             (Method){.kind = METHOD_BYTECODE, .function = function});
+  class_set_method(holder_of(class, is_static), symbol,
+                   (Method){.kind = METHOD_BYTECODE, .function = function});
   return true;
-}
-
-static Symbol native_symbol(Thread *thread, const NativeMethod *method, bool *is_static) {
-  *is_static = text_starts_with(method->signature, "static ");
-  const char *signature = method->signature + (*is_static ? strlen("static ") : 0);
-  return symbol_intern(thread, signature, strlen(signature));
 }
 
 bool class_add_natives(Thread *thread, Class *class, const NativeMethod *methods) {
   for (const NativeMethod *method = methods; method && method->signature; method++) {
-    bool is_static;
-    Symbol symbol = native_symbol(thread, method, &is_static);
+    bool is_static = text_starts_with(method->signature, "static ");
+    const char *signature = method->signature + (is_static ? strlen("static ") : 0);
+    Symbol symbol = symbol_intern(thread, signature, strlen(signature));
     if (symbol == NO_SYMBOL) return false;
     if (!method->needs_frame) {
-      set_method(holder_of(class, is_static), symbol,
-                 (Method){.kind = METHOD_PRIMITIVE, .primitive = method});
+      class_set_method(holder_of(class, is_static), symbol,
+                       (Method){.kind = METHOD_PRIMITIVE, .primitive = method});
     } else if (!add_framed_native(thread, class, is_static, symbol,
                                   (NativeBinding){.run = method->run})) {
       return false;
@@ -162,38 +149,43 @@ static bool can_inherit(Thread *thread, const ClassTemplate *template, Value val
   return false;
 }
 
-// Finds how long the method tables of a class and of its metaclass must be.
-static bool measure_tables(Thread *thread, const ClassTemplate *template,
-                           const NativeClass *natives, uint32_t sizes[2]) {
+// Counts the methods that the statement and its natives give a class, and its metaclass.
+static void count_methods(const ClassTemplate *template, const NativeClass *natives,
+                          uint32_t counts[2]) {
   for (uint32_t i = 0; i < template->method_count; i++) {
     const MethodTemplate *method = &template->methods[i];
     bool is_constructor = method->initializer != NO_SYMBOL;
-    uint32_t *size = &sizes[method->is_static || is_constructor];
-    *size = MAX(*size, method->symbol + 1);
-    if (is_constructor) sizes[0] = MAX(sizes[0], method->initializer + 1);
+    counts[method->is_static || is_constructor]++;
+    counts[0] += is_constructor;
   }
   for (const NativeMethod *method = natives->methods; method && method->signature; method++) {
-    bool is_static;
-    Symbol symbol = native_symbol(thread, method, &is_static);
-    if (symbol == NO_SYMBOL) return false;
-    sizes[is_static] = MAX(sizes[is_static], symbol + 1);
+    counts[text_starts_with(method->signature, "static ")]++;
   }
-  return true;
+}
+
+// A class's own methods are likelier to be called than Object's, so they choose their slots first.
+static void claim_slots(const ClassTemplate *template, Class *class, Class *metaclass) {
+  for (uint32_t i = 0; i < template->method_count; i++) {
+    const MethodTemplate *method = &template->methods[i];
+    bool is_static = method->is_static || method->initializer != NO_SYMBOL;
+    class_claim_slot(is_static ? metaclass : class, method->symbol);
+  }
 }
 
 static Class *new_class_pair(Thread *thread, const ClassTemplate *template,
                              const NativeClass *natives, Class *superclass) {
-  uint32_t sizes[2] = {superclass->method_count, thread->core.class->method_count};
-  if (!measure_tables(thread, template, natives, sizes)) return NULL;
+  uint32_t counts[2] = {superclass->method_count, thread->core.class->method_count};
+  count_methods(template, natives, counts);
 
-  Class *metaclass = class_new(thread, KIND_CLASS, sizes[1]);
+  Class *metaclass = class_new(thread, KIND_CLASS, counts[1]);
   Class *class = core_find_blank_class(thread, template);
   if (!class) {
-    class = class_new(thread, template->is_foreign ? KIND_FOREIGN : KIND_INSTANCE, sizes[0]);
+    class = class_new(thread, template->is_foreign ? KIND_FOREIGN : KIND_INSTANCE, counts[0]);
   }
   const String *suffix = string_from_text(thread, " metaclass");
   if (!metaclass || !class || !suffix) return NULL;
 
+  claim_slots(template, class, metaclass);
   class_inherit(metaclass, thread->core.class);
   class_inherit(class, superclass);
   class->header.class = metaclass;

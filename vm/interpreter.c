@@ -155,10 +155,9 @@ COLD static Value import_variable(Thread *thread, const Module *module, const St
 
 #define INVOKE(class, receiver)                                                                   \
   {                                                                                               \
-    const Class *holder = class;                                                                  \
-    if (UNLIKELY(symbol >= holder->method_count)) goto missing_method;                            \
-    method = &holder->methods[symbol];                                                            \
-    if (LIKELY(method->kind == METHOD_BYTECODE)) ENTER(method->function);                         \
+    method = class_home_slot(class, symbol);                                                      \
+    if (LIKELY(method_is_bytecode_for(method, symbol))) ENTER(method->function);                  \
+    if (UNLIKELY(method->symbol != symbol)) goto probe_further;                                   \
     if (method->kind == METHOD_GETTER) CALL_RESULT(as_instance(receiver)->fields[method->field]); \
     goto invoke_other;                                                                            \
   }
@@ -555,11 +554,17 @@ InterpreterExit interpret(Thread *thread, Value *result) {
     callee = &R(window);
     callee[0] = R(receiver);
     symbol = op->symbol;
-    if (UNLIKELY(symbol >= superclass->method_count || !superclass->methods[symbol].kind)) {
+    method = class_home_slot(superclass, symbol);
+    if (LIKELY(method_is_bytecode_for(method, symbol))) {
+      pc += sizeof *op;
+      ENTER(method->function);
+    }
+    method = class_find_method(superclass, symbol);
+    if (UNLIKELY(method->kind == METHOD_NONE)) {
       RESULT_OR_FAIL(raise_missing_method(thread, superclass, symbol));
     }
     pc += sizeof *op;
-    INVOKE(superclass, callee[0]);
+    goto invoke_any;
   }
   HANDLER (CALL_NATIVE) {
     SAVE();
@@ -636,6 +641,13 @@ send_binary:
 send:
   INVOKE(class_of(&thread->core, callee[0]), callee[0]);
 
+probe_further:
+  method = class_find_method(class_of(&thread->core, callee[0]), symbol);
+
+invoke_any:
+  if (method->kind == METHOD_BYTECODE) ENTER(method->function);
+  if (method->kind == METHOD_GETTER) CALL_RESULT(as_instance(callee[0])->fields[method->field]);
+
 invoke_other:
   if (method->kind == METHOD_PRIMITIVE) {
     SAVE_AT(pc);
@@ -670,8 +682,6 @@ invoke_other:
     raise_error(thread, "Function expects more arguments.");
     goto fail;
   }
-
-missing_method:
   SAVE_AT(pc);
   raise_missing_method(thread, class_of(&thread->core, callee[0]), symbol);
   goto fail;

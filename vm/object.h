@@ -21,7 +21,7 @@ typedef struct Module Module;
 typedef struct Thread Thread;
 typedef struct Vm Vm;
 
-// A method signature's number, which indexes every class's method table.
+// A method signature's number, by which a class's method table is searched.
 typedef uint32_t Symbol;
 
 typedef enum {

@@ -9,7 +9,7 @@ static size_t requested_size(const Object *object) {
   switch (kind_of(object)) {
     case KIND_INSTANCE: return instance_size(object->class);
     case KIND_FOREIGN: return sizeof(Foreign) + ((Foreign *)object)->size;
-    case KIND_CLASS: return sizeof(Class) + ((Class *)object)->method_count * sizeof(Method);
+    case KIND_CLASS: return sizeof(Class) + class_slot_count((Class *)object) * sizeof(Method);
     case KIND_STRING: return sizeof(String) + ((String *)object)->length + 1;
     case KIND_LIST: return sizeof(List);
     case KIND_MAP: return sizeof(Map);

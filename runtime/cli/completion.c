@@ -41,9 +41,8 @@ static void offer_signature(Completions *completions, const char *signature) {
 
 // With no class, offers the methods of all.
 static void offer_methods(Completions *completions, const Vm *vm, const Class *class) {
-  size_t count = class ? class->method_count : list_count(vm->symbols.signatures);
-  for (Symbol symbol = 0; symbol < count; symbol++) {
-    if (class && class->methods[symbol].kind == METHOD_NONE) continue;
+  for (Symbol symbol = 0; symbol < list_count(vm->symbols.signatures); symbol++) {
+    if (class && class_find_method(class, symbol)->kind == METHOD_NONE) continue;
     offer_signature(completions, symbol_signature(vm, symbol)->bytes);
   }
 }

@@ -41,29 +41,28 @@ static const struct {
 
 static const BuiltinModule CORE_MODULE = {"core", core_source, .classes = CORE_NATIVES};
 
-// A blank class is made before we know how many symbols its methods need. Object's and Class's are
-// the first after the fixed ones.
-enum { ROOT_TABLE_SIZE = SYMBOL_CALL + MAX_ARGUMENTS + 8, CORE_TABLE_SIZE = 224 };
+// A blank class is made before its methods can be counted, so it gets room for this many.
+enum { ROOT_METHODS = 16, CORE_METHODS = 64 };
 
 static const struct {
   const char *name;
   size_t member;
   ObjectKind kind;
-  uint32_t table_size;
+  uint32_t method_count;
 } BLANK_CLASSES[] = {
-    {"Class", offsetof(CoreClasses, class), KIND_CLASS, ROOT_TABLE_SIZE},
-    {"Object", offsetof(CoreClasses, object), KIND_INSTANCE, ROOT_TABLE_SIZE},
-    {"Null", offsetof(CoreClasses, null), KIND_IMMEDIATE, CORE_TABLE_SIZE},
-    {"Bool", offsetof(CoreClasses, boolean), KIND_IMMEDIATE, CORE_TABLE_SIZE},
-    {"Num", offsetof(CoreClasses, number), KIND_IMMEDIATE, CORE_TABLE_SIZE},
-    {"String", offsetof(CoreClasses, string), KIND_STRING, CORE_TABLE_SIZE},
-    {"List", offsetof(CoreClasses, list), KIND_LIST, CORE_TABLE_SIZE},
-    {"Map", offsetof(CoreClasses, map), KIND_MAP, CORE_TABLE_SIZE},
-    {"MapEntry", offsetof(CoreClasses, map_entry), KIND_INSTANCE, CORE_TABLE_SIZE},
-    {"Range", offsetof(CoreClasses, range), KIND_RANGE, CORE_TABLE_SIZE},
-    {"Fn", offsetof(CoreClasses, closure), KIND_CLOSURE, CORE_TABLE_SIZE},
-    {"Fiber", offsetof(CoreClasses, fiber), KIND_FIBER, CORE_TABLE_SIZE},
-    {"ClassAttributes", offsetof(CoreClasses, class_attributes), KIND_INSTANCE, CORE_TABLE_SIZE},
+    {"Class", offsetof(CoreClasses, class), KIND_CLASS, ROOT_METHODS},
+    {"Object", offsetof(CoreClasses, object), KIND_INSTANCE, ROOT_METHODS},
+    {"Null", offsetof(CoreClasses, null), KIND_IMMEDIATE, CORE_METHODS},
+    {"Bool", offsetof(CoreClasses, boolean), KIND_IMMEDIATE, CORE_METHODS},
+    {"Num", offsetof(CoreClasses, number), KIND_IMMEDIATE, CORE_METHODS},
+    {"String", offsetof(CoreClasses, string), KIND_STRING, CORE_METHODS},
+    {"List", offsetof(CoreClasses, list), KIND_LIST, CORE_METHODS},
+    {"Map", offsetof(CoreClasses, map), KIND_MAP, CORE_METHODS},
+    {"MapEntry", offsetof(CoreClasses, map_entry), KIND_INSTANCE, CORE_METHODS},
+    {"Range", offsetof(CoreClasses, range), KIND_RANGE, CORE_METHODS},
+    {"Fn", offsetof(CoreClasses, closure), KIND_CLOSURE, CORE_METHODS},
+    {"Fiber", offsetof(CoreClasses, fiber), KIND_FIBER, CORE_METHODS},
+    {"ClassAttributes", offsetof(CoreClasses, class_attributes), KIND_INSTANCE, CORE_METHODS},
     {"Cell", offsetof(CoreClasses, cell), KIND_CELL, 0},
     {"Variable", offsetof(CoreClasses, variable), KIND_VARIABLE, 0},
     {"Code", offsetof(CoreClasses, function), KIND_FUNCTION, 0},
@@ -85,7 +84,8 @@ Class *core_find_blank_class(Thread *thread, const ClassTemplate *template) {
 
 static bool make_blank_classes(Thread *thread) {
   for (size_t i = 0; i < COUNT_OF(BLANK_CLASSES); i++) {
-    *blank_class(thread, i) = class_new(thread, BLANK_CLASSES[i].kind, BLANK_CLASSES[i].table_size);
+    *blank_class(thread, i) =
+        class_new(thread, BLANK_CLASSES[i].kind, BLANK_CLASSES[i].method_count);
     if (!*blank_class(thread, i)) return false;
   }
   thread->core.class->header.class = thread->core.class;
@@ -113,7 +113,7 @@ static bool add_core_variable(Thread *thread, Class *class) {
 static bool define_root_classes(Thread *thread) {
   Class *object = thread->core.object;
   Class *class = thread->core.class;
-  Class *metaclass = class_new(thread, KIND_CLASS, ROOT_TABLE_SIZE);
+  Class *metaclass = class_new(thread, KIND_CLASS, ROOT_METHODS);
   if (!metaclass || !(metaclass->name = string_from_text(thread, "Object metaclass")) ||
       !class_add_natives(thread, object, OBJECT_METHODS)) {
     return false;
@@ -152,8 +152,8 @@ bool core_bootstrap(Thread *thread) {
     return false;
   }
   for (int count = 0; count <= MAX_ARGUMENTS; count++) {
-    thread->core.closure->methods[SYMBOL_CALL + count] =
-        (Method){.kind = METHOD_CALL_CLOSURE, .argument_count = (uint8_t)count};
+    class_set_method(thread->core.closure, SYMBOL_CALL + count,
+                     (Method){.kind = METHOD_CALL_CLOSURE, .argument_count = (uint16_t)count});
   }
   for (size_t i = 0; i < COUNT_OF(CORE_STEPS); i++) {
     const Variable *variable = module_find_variable(thread, core, CORE_STEPS[i].class_name);
