@@ -4,16 +4,13 @@
 #include "vm/errors.h"
 #include "vm/vm.h"
 
-void *allocate_slowly(Thread *thread, const Class *owner, GcKind kind, size_t size) {
+void *try_allocate_slowly(Thread *thread, const Class *owner, GcKind kind, size_t size) {
   GcAllocation allocation = gc_allocate_slowly(&thread->allocator, kind, size);
   // Under stress, a register that is wrongly taken for dead here soon shows.
   if (!allocation.memory || allocation.did_stress_collection) collect_clear_own_registers(thread);
   // What the script has dropped may have been kept by those registers alone.
   if (!allocation.memory) allocation = gc_allocate_slowly(&thread->allocator, kind, size);
-  if (!allocation.memory) {
-    raise_out_of_memory(thread);
-    return NULL;
-  }
+  if (!allocation.memory) return NULL;
   if (allocation.sample_weight_bytes > 0) {
     SEND_EVENT(thread->list, EVENT_ALLOCATION, .thread = thread,
                .allocation = {owner, gc_rounded_size(size), allocation.sample_weight_bytes});
@@ -22,6 +19,12 @@ void *allocate_slowly(Thread *thread, const Class *owner, GcKind kind, size_t si
   if (allocation.did_stress_collection) thread_request(thread, REQUEST_VERIFY);
   if (gc_finalizers_are_due(&thread->vm->finalizers)) thread_request(thread, REQUEST_FINALIZE);
   return allocation.memory;
+}
+
+void *allocate_slowly(Thread *thread, const Class *owner, GcKind kind, size_t size) {
+  void *memory = try_allocate_slowly(thread, owner, kind, size);
+  if (!memory) raise_out_of_memory(thread);
+  return memory;
 }
 
 Variable *variable_new(Thread *thread, String *name, int32_t static_index) {

@@ -1,4 +1,4 @@
-// Allocating objects. Every function here returns NULL after raising "Out of memory."
+// Allocating objects. A function here returns NULL after raising "Out of memory."
 
 #ifndef NESTBOX_VM_ALLOCATE_H
 #define NESTBOX_VM_ALLOCATE_H
@@ -12,6 +12,15 @@ void *allocate_slowly(Thread *thread, const Class *owner, GcKind kind, size_t si
 ALWAYS_INLINE void *allocate_storage(Thread *thread, const Class *owner, GcKind kind, size_t size) {
   void *memory = gc_allocate_quickly(&thread->allocator, kind, size);
   return LIKELY(memory) ? memory : allocate_slowly(thread, owner, kind, size);
+}
+
+// These two raise no error, for a caller that can do without the memory.
+void *try_allocate_slowly(Thread *thread, const Class *owner, GcKind kind, size_t size);
+
+ALWAYS_INLINE void *allocate_if_possible(Thread *thread, const Class *owner, GcKind kind,
+                                         size_t size) {
+  void *memory = gc_allocate_quickly(&thread->allocator, kind, size);
+  return LIKELY(memory) ? memory : try_allocate_slowly(thread, owner, kind, size);
 }
 
 ALWAYS_INLINE void *allocate_object(Thread *thread, Class *class, GcKind kind, size_t size) {

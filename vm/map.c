@@ -7,6 +7,10 @@
 // entry, and the next growth leaves the blanks out. A key that comes back takes over the slot that
 // led to its blank, or else adding and removing it in turn would make its probe longer each time.
 //
+// A map that is mostly blanks moves to a smaller store, so that it costs what it holds. A loop may
+// be removing keys as it goes, so such a trimmed store lists after its index the position that each
+// entry had, and iterators go on counting in those.
+//
 // Racing writers can leave the index wrong, but every slot still leads to an entry of the same
 // store, and every probe sequence is cut off after one round.
 
@@ -17,6 +21,7 @@
 #include "vm/string.h"
 
 enum { MIN_CAPACITY = 4, MAX_CAPACITY = 1 << 30, MAX_INLINE_INDEX_CAPACITY = 64 };
+enum { MIN_CAPACITY_TO_TRIM = 128, SPARSE_SHARE = 16 };
 
 static const MapStore EMPTY_STORE;
 
@@ -103,45 +108,87 @@ static void append_new_key(MapStore *store, uint32_t hash, MapEntry entry) {
 }
 
 // A small index shares the store's allocation. A large one is kept where the collector does not
-// have to scan it.
-static MapStore *store_new(Thread *thread, size_t capacity) {
-  if (capacity > MAX_CAPACITY) {
-    raise_out_of_memory(thread);
-    return NULL;
-  }
-  size_t index_size = capacity * 2 * sizeof(uint32_t);
+// have to scan it. Returns NULL, and raises no error, if there is no room.
+static MapStore *store_new(Thread *thread, size_t count, bool is_trimmed) {
+  // Leave at least a third free, so that adding and removing in turn does not rebuild each time.
+  size_t capacity = MIN_CAPACITY;
+  while (capacity <= count + count / 2) capacity *= 2;
+  if (capacity > MAX_CAPACITY) return NULL;
+  size_t index_size = map_index_size(capacity, is_trimmed);
   bool is_inline = capacity <= MAX_INLINE_INDEX_CAPACITY;
   size_t size = sizeof(MapStore) + capacity * sizeof(MapEntry) + (is_inline ? index_size : 0);
-  MapStore *store = allocate_storage(thread, thread->core.map, GC_SCANNED, size);
+  MapStore *store = allocate_if_possible(thread, thread->core.map, GC_SCANNED, size);
   if (!store) return NULL;
   store->capacity = (uint32_t)capacity;
   store->used = 0;
+  store->is_trimmed = is_trimmed;
   if (is_inline) {
     store->index = (uint32_t *)&store->entries[capacity];
   } else {
-    store->index = allocate_storage(thread, thread->core.map, GC_POINTER_FREE, index_size);
+    store->index = allocate_if_possible(thread, thread->core.map, GC_POINTER_FREE, index_size);
     if (!store->index) return NULL;
     memset(store->index, 0, index_size);
   }
   return store;
 }
 
-NOINLINE static bool grow_and_add(Thread *thread, Map *map, const MapStore *old, MapEntry added) {
-  // Leave at least a third free, so that adding and removing in turn does not rebuild each time.
-  size_t count = LOAD_RELAXED(old->count);
-  size_t capacity = MIN_CAPACITY;
-  while (capacity <= count + count / 2) capacity *= 2;
-  MapStore *store = store_new(thread, capacity);
-  if (!store) return false;
+ALWAYS_INLINE uint32_t *old_positions(const MapStore *store) {
+  return store->index + 2 * (size_t)store->capacity;
+}
 
-  size_t used = LOAD_RELAXED(old->used);
-  for (size_t i = 0; i < used && store->used < capacity - 1; i++) {
-    MapEntry entry = {LOAD_RELAXED(old->entries[i].key), LOAD_RELAXED(old->entries[i].value)};
-    if (entry.key != VALUE_ABSENT) append_new_key(store, hash_key(entry.key), entry);
+// The position by which iterators know entry `i`.
+ALWAYS_INLINE uint32_t position_of(const MapStore *store, size_t i) {
+  return UNLIKELY(store->is_trimmed) ? old_positions(store)[i] : (uint32_t)i;
+}
+
+// The first entry of a trimmed store whose position is at least `position`.
+static size_t search_positions(const MapStore *store, size_t position) {
+  size_t low = 0, high = store->capacity;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (old_positions(store)[middle] < position) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
   }
+  return low;
+}
+
+// Leaves room for one more, even if a race has left the old store's count too low.
+ALWAYS_INLINE void copy_entries(MapStore *store, const MapStore *old) {
+  size_t used = LOAD_RELAXED(old->used);
+  for (size_t i = 0; i < used && store->used < store->capacity - 1; i++) {
+    MapEntry entry = {LOAD_RELAXED(old->entries[i].key), LOAD_RELAXED(old->entries[i].value)};
+    if (entry.key == VALUE_ABSENT) continue;
+    if (store->is_trimmed) old_positions(store)[store->used] = position_of(old, i);
+    append_new_key(store, hash_key(entry.key), entry);
+  }
+}
+
+NOINLINE static bool grow_and_add(Thread *thread, Map *map, const MapStore *old, MapEntry added) {
+  MapStore *store = store_new(thread, LOAD_RELAXED(old->count), false);
+  if (!store) {
+    raise_out_of_memory(thread);
+    return false;
+  }
+  copy_entries(store, old);
   append_new_key(store, hash_key(added.key), added);
   HEAP_STORE_RELEASE(map->store, store);
   return true;
+}
+
+void map_trim(Thread *thread, Map *map) {
+  const MapStore *old = map_store(map);
+  size_t count = LOAD_RELAXED(old->count), used = LOAD_RELAXED(old->used);
+  // Only as the count passes the mark, or on a full heap every removal would collect.
+  if (LIKELY(old->capacity < MIN_CAPACITY_TO_TRIM || count != used / SPARSE_SHARE)) return;
+  MapStore *store = store_new(thread, count, true);
+  if (!store) return;
+  copy_entries(store, old);
+  uint32_t next = position_of(old, old->capacity - 1);  // Keys added later follow all the others.
+  for (size_t i = store->used; i < store->capacity; i++) old_positions(store)[i] = ++next;
+  HEAP_STORE_RELEASE(map->store, store);
 }
 
 Map *map_new(Thread *thread) {
@@ -212,14 +259,20 @@ bool map_next(const Map *map, size_t *position, MapEntry *entry) {
   const MapStore *store = map_store(map);
   size_t first = LOAD_RELAXED(store->first_live);
   size_t used = LOAD_RELAXED(store->used);
-  for (size_t i = MAX(*position, first); i < used; i++) {
+  size_t start = UNLIKELY(store->is_trimmed) ? search_positions(store, *position) : *position;
+  for (size_t i = MAX(start, first); i < used; i++) {
     entry->key = LOAD_RELAXED(store->entries[i].key);
     if (entry->key == VALUE_ABSENT) continue;
     entry->value = LOAD_RELAXED(store->entries[i].value);
-    *position = i + 1;
+    *position = position_of(store, i) + (size_t)1;
     return true;
   }
   return false;
+}
+
+bool map_has_position(const Map *map, size_t position) {
+  const MapStore *store = map_store(map);
+  return store->capacity > 0 && position <= position_of(store, store->capacity - 1);
 }
 
 Instance *map_entry_new(Thread *thread, MapEntry entry) {

@@ -11,6 +11,10 @@ ALWAYS_INLINE MapStore *map_store(const Map *map) { return LOAD_RELAXED(map->sto
 
 ALWAYS_INLINE size_t map_count(const Map *map) { return LOAD_RELAXED(map_store(map)->count); }
 
+ALWAYS_INLINE size_t map_index_size(size_t capacity, bool is_trimmed) {
+  return capacity * (is_trimmed ? 3 : 2) * sizeof(uint32_t);
+}
+
 // Built-in equality: numbers by their bits, strings and ranges by content, the rest by identity.
 bool values_are_same(Value a, Value b);
 
@@ -28,12 +32,18 @@ Value map_remove(Map *map, Value key);
 MUST_CHECK bool map_set(Thread *thread, Map *map, Value key, Value value);
 void map_clear(Map *map);
 
+// For after each removal from a map that may live long: shrinks it if it is now mostly blanks. That
+// disturbs no iterator, and is left undone if there is no memory for it.
+void map_trim(Thread *thread, Map *map);
+
 // Looks up a string key without making the string.
 Value map_get_by_text(const Map *map, const char *bytes, size_t length);
 
 // Copies out the first entry at or after `*position`, which starts at 0, and moves past it. Returns
 // false at the end.
 bool map_next(const Map *map, size_t *position, MapEntry *entry);
+// Tells whether the map has, had or has room for an entry at `position`.
+bool map_has_position(const Map *map, size_t position);
 
 // Makes the MapEntry object that a script sees.
 Instance *map_entry_new(Thread *thread, MapEntry entry);

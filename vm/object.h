@@ -92,6 +92,7 @@ typedef struct {
   uint32_t count;       // Entries not removed.
   uint32_t first_live;  // All entries before this one are removed.
   uint32_t *index;      // 2 * capacity slots.
+  bool is_trimmed;      // Its entries keep the positions that they had in a larger store.
   MapEntry entries[];
 } MapStore;
 

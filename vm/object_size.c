@@ -38,7 +38,8 @@ static const void *find_storage(const Object *object, size_t *size) {
     return list->store;
   }
   if (kind_of(object) == KIND_MAP && map->store->capacity > 0) {
-    *size = sizeof(MapStore) + map->store->capacity * (sizeof(MapEntry) + 2 * sizeof(uint32_t));
+    *size = sizeof(MapStore) + map->store->capacity * sizeof(MapEntry) +
+            map_index_size(map->store->capacity, map->store->is_trimmed);
     return map->store;
   }
   *size = kind_of(object) == KIND_FIBER ? fiber->stack_size * sizeof(Value) : 0;

@@ -114,7 +114,7 @@ static void write_map(Dumper *dumper, const Map *map) {
     size_t first = MIN(store->first_live, store->used);
     entries =
         dumper_write_entries(dumper, store->entries + first, store->used - first, store->capacity);
-    index = dumper_write_bytes(dumper, NULL, 2 * (size_t)store->capacity * sizeof *store->index);
+    index = dumper_write_bytes(dumper, NULL, map_index_size(store->capacity, store->is_trimmed));
   }
   begin_fixed(dumper, map, FIXED_MAP, 2 * HPROF_ID_SIZE + 4);
   hprof_put_u8(&dumper->stream, entries);

@@ -119,4 +119,5 @@ void wrenRemoveMapValue(WrenVM *vm, int mapSlot, int keySlot, int removedValueSl
   Map *map = get_map_and_key(call, mapSlot, keySlot, &key);
   if (api_get(call, removedValueSlot) == VALUE_FAILED) return;
   api_set(call, removedValueSlot, map ? value_or_null(map_remove(map, key)) : VALUE_FAILED);
+  if (map) map_trim(call.thread, map);
 }

@@ -29,7 +29,10 @@ NATIVE(contains_key) {
 }
 
 NATIVE(remove_key) {
-  return expect_key(thread, args[1]) ? or_null(map_remove(as_map(args[0]), args[1])) : VALUE_FAILED;
+  if (!expect_key(thread, args[1])) return VALUE_FAILED;
+  Value removed = map_remove(as_map(args[0]), args[1]);
+  if (removed != VALUE_ABSENT) map_trim(thread, as_map(args[0]));
+  return or_null(removed);
 }
 
 NATIVE(clear) {
@@ -56,7 +59,7 @@ static bool entry_at(Thread *thread, const Map *map, Value iterator, MapEntry *e
     return false;
   }
   size_t position = (size_t)after - 1;
-  bool is_inside = position < map_store(map)->capacity;
+  bool is_inside = map_has_position(map, position);
   if (is_inside && map_next(map, &position, entry) && position == (size_t)after) return true;
   raise_error(thread, is_inside ? "Invalid map iterator." : "Iterator out of bounds.");
   return false;
