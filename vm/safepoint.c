@@ -67,7 +67,7 @@ static void wait_while_suspended(Thread *thread) {
   STORE_RELEASE(thread->state, THREAD_SUSPENDED);
   condition_broadcast(&list->changed);
   while (has_request(thread, REQUEST_SUSPEND) && !has_request(thread, REQUEST_ABANDON)) {
-    condition_wait(&list->changed, &list->lock);
+    condition_wait(&list->resumed, &list->lock);
   }
   if (has_request(thread, REQUEST_ABANDON)) {
     mutex_unlock(&list->lock);
@@ -159,5 +159,6 @@ void safepoint_resume_all(ThreadList *list) {
     if (has_request(thread, REQUEST_STOP)) thread_unpark(thread);
   }
   list->is_suspending = false;
+  condition_broadcast(&list->resumed);
   end_operation(list);
 }

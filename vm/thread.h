@@ -110,7 +110,7 @@ struct Thread {
   bool is_daemon;
 
   void *data[THREAD_DATA_COUNT];
-  Thread *next;  // Guarded by the list's lock.
+  Thread *previous, *next;  // Guarded by the list's lock.
 };
 
 // For thread_list.c. The calling thread is the one that the result stands for.

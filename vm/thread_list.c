@@ -12,6 +12,7 @@ ThreadList *thread_list_new(void) {
   if (!list) return NULL;
   mutex_init(&list->lock, LOCK_THREAD_LIST);
   condition_init(&list->changed);
+  condition_init(&list->resumed);
   list->has_membarrier = safepoint_enable_membarrier();
   return list;
 }
@@ -43,14 +44,14 @@ void thread_list_cancel_birth(ThreadList *list) {
 
 static void add(ThreadList *list, Thread *thread) {
   // Whoever has suspended all threads reads the list without its lock.
-  while (list->is_suspending) condition_wait(&list->changed, &list->lock);
+  while (list->is_suspending) condition_wait(&list->resumed, &list->lock);
   thread->list = list;
   thread->id = ++list->last_id;
   thread->needs_fence = !list->has_membarrier;
   thread->allocator.sample_interval_bytes = list->allocation_sample_interval_bytes;
-  Thread **link = &list->first;
-  while (*link) link = &(*link)->next;
-  *link = thread;
+  thread->previous = list->last;
+  *(list->last ? &list->last->next : &list->first) = thread;
+  list->last = thread;
   SEND_EVENT(list, EVENT_THREAD_ATTACH, .thread = thread);
 }
 
@@ -81,9 +82,8 @@ Thread *thread_attach(Vm *vm, const char *name, AttachFlags flags, Error *error)
 
 static void remove_thread(ThreadList *list, Thread *thread) {
   SEND_EVENT(list, EVENT_THREAD_DETACH, .thread = thread);
-  Thread **link = &list->first;
-  while (*link != thread) link = &(*link)->next;
-  *link = thread->next;
+  *(thread->previous ? &thread->previous->next : &list->first) = thread->next;
+  *(thread->next ? &thread->next->previous : &list->last) = thread->previous;
   condition_broadcast(&list->changed);
 }
 
@@ -102,7 +102,7 @@ static bool leave(ThreadList *list, Thread *thread) {
   safepoint_answer_sample(thread);
   safepoint_withdraw_checkpoint(thread);
   if (list->is_suspending) condition_broadcast(&list->changed);
-  while (list->is_suspending) condition_wait(&list->changed, &list->lock);
+  while (list->is_suspending) condition_wait(&list->resumed, &list->lock);
   if (list->has_abandoned_threads && !contains(list, thread)) return false;
   safepoint_withdraw_checkpoint(thread);
   remove_thread(list, thread);
@@ -191,6 +191,7 @@ size_t thread_list_delete(ThreadList *list) {
   // An abandoned thread takes the lock once more, to learn its fate.
   if (list->has_abandoned_threads) return abandoned;
   condition_destroy(&list->changed);
+  condition_destroy(&list->resumed);
   mutex_destroy(&list->lock);
   free(list);
   return abandoned;

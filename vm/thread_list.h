@@ -11,7 +11,10 @@ typedef void CheckpointFn(Thread *thread, void *context);
 struct ThreadList {
   Mutex lock;         // Guards the rest.
   Condition changed;  // Broadcast at every change that someone may be waiting for.
-  Thread *first;      // In order of attachment.
+  // The end of a suspension. Were the suspended to wait on `changed`, each would wake all the
+  // others.
+  Condition resumed;
+  Thread *first, *last;  // In order of attachment.
   uint32_t last_id;
   uint32_t being_born;  // Threads that have been started but are not in the list yet.
   bool is_shutting_down;

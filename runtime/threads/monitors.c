@@ -23,7 +23,7 @@ typedef struct {
   // Guarded by the lock.
   bool is_contended;  // `entering` is not empty. An owner that leaves reads this without the lock.
   WaitQueue entering;
-  WaitQueue waiting;
+  WaitQueue waiting[MONITOR_CONDITIONS];
 } Monitor;
 
 static Monitor *state_of(const Foreign *monitor) { return (Monitor *)monitor->payload; }
@@ -165,11 +165,32 @@ bool monitor_exit(Thread *thread, Foreign *monitor) {
   return true;
 }
 
+// A notified thread could not run before the notifier has left, so it is only moved to the other
+// queue, and woken in its turn. The caller holds the lock.
+static void notify(Monitor *monitor, MonitorCondition condition, bool notifies_all) {
+  for (Waiter *waiter; (waiter = monitor->waiting[condition].first);) {
+    wait_queue_leave(waiter);
+    wait_queue_add(&monitor->entering, waiter);
+    note_contention(monitor);
+    if (!notifies_all) break;
+  }
+}
+
+// A channel wakes one thread for each value or free place. One that fails before it has used its
+// turn must pass it on, and a thread that is woken for nothing only waits again.
+static void pass_on_turn(const Thread *thread, Monitor *monitor) {
+  SCOPED_LOCK(lock_of(thread, monitor));
+  notify(monitor, MONITOR_HAS_VALUE, false);
+  notify(monitor, MONITOR_HAS_ROOM, false);
+  if (LOAD_RELAXED(monitor->owner) != thread) wake_next(monitor);
+}
+
 static void on_fiber_failed(UNUSED void *context, const Event *event) {
   const Thread *thread = event->thread;
   if (!record_of(thread)) return;
   for (MonitorHold **link = &record_of(thread)->holds; *link;) {
     if ((*link)->fiber == event->fiber) {
+      pass_on_turn(thread, state_of((*link)->monitor));
       drop_hold(thread, link);
     } else {
       link = &(*link)->next;
@@ -182,49 +203,45 @@ void monitors_release_all(Thread *thread) {
   while (record && record->holds) drop_hold(thread, &record->holds);
 }
 
-// Wait and notify. A notified thread could not run before the notifier has left, so it is only
-// moved to the other queue, and woken in its turn.
+// Wait and notify.
 
-bool monitor_notify(Thread *thread, Foreign *monitor, bool notifies_all) {
+bool monitor_notify(Thread *thread, Foreign *monitor, MonitorCondition condition,
+                    bool notifies_all) {
   if (!expect_held(thread, monitor)) return false;
-  Monitor *state = state_of(monitor);
-  SCOPED_LOCK(lock_of(thread, state));
-  for (Waiter *waiter; (waiter = state->waiting.first);) {
-    wait_queue_leave(waiter);
-    wait_queue_add(&state->entering, waiter);
-    note_contention(state);
-    if (!notifies_all) break;
-  }
+  SCOPED_LOCK(lock_of(thread, state_of(monitor)));
+  notify(state_of(monitor), condition, notifies_all);
   return true;
 }
 
 // Releases the monitor once the waiter is in the queue, where the next owner's notify will find it.
-static bool await_notify(Waiter *waiter, Monitor *monitor, int64_t deadline_ns,
+static bool await_notify(Waiter *waiter, Monitor *monitor, WaitQueue *queue, int64_t deadline_ns,
                          bool *was_notified) {
   Mutex *lock = lock_of(waiter->thread, monitor);
   mutex_lock(lock);
-  wait_queue_add(&monitor->waiting, waiter);
+  wait_queue_add(queue, waiter);
   mutex_unlock(lock);
   release(waiter->thread, monitor);
 
   SCOPED_LOCK(lock);
   bool may_go_on = true;
-  while (may_go_on && waiter->queue == &monitor->waiting && clock_now_ns() < deadline_ns) {
+  while (may_go_on && waiter->queue == queue && clock_now_ns() < deadline_ns) {
     may_go_on = waiter_park(waiter, lock, THREAD_WAITING, deadline_ns);
   }
-  *was_notified = waiter->queue != &monitor->waiting;
+  *was_notified = waiter->queue != queue;
   if (!*was_notified) wait_queue_leave(waiter);
   return may_go_on;
 }
 
-bool monitor_wait(Thread *thread, Foreign *monitor, int64_t deadline_ns, bool *was_notified) {
+bool monitor_wait(Thread *thread, Foreign *monitor, MonitorCondition condition, int64_t deadline_ns,
+                  bool *was_notified) {
   if (!expect_held(thread, monitor)) return false;
   Monitor *state = state_of(monitor);
   size_t depth = state->depth;
   Waiter waiter = {.thread = thread};
   record_of(thread)->waiting_on = monitor;
   bool was_interrupted =
-      !await_notify(&waiter, state, deadline_ns, was_notified) && waiter_postpone_error(&waiter);
+      !await_notify(&waiter, state, &state->waiting[condition], deadline_ns, was_notified) &&
+      waiter_postpone_error(&waiter);
   HEAP_STORE(record_of(thread)->waiting_on, NULL);
 
   // A `try` inside the `synchronize` may catch the interrupt, and then expects to hold the monitor.
@@ -235,7 +252,7 @@ bool monitor_wait(Thread *thread, Foreign *monitor, int64_t deadline_ns, bool *w
   state->depth = depth;
   if (!was_interrupted) return true;
   // The error will keep this thread from acting on a notify, so another must get it.
-  if (*was_notified && !monitor_notify(thread, monitor, false)) return false;
+  if (*was_notified && !monitor_notify(thread, monitor, condition, false)) return false;
   thread_request(thread, REQUEST_INTERRUPT);
   return !thread_raise_if_interrupted(thread);
 }

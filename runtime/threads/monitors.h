@@ -15,17 +15,27 @@
 
 #include "runtime/kernel/runtime.h"
 
+// What a thread can wait for. A notify reaches only those who wait for the same. Scripts use the
+// first, and Channel the others.
+typedef enum {
+  MONITOR_NOTIFIED,
+  MONITOR_HAS_VALUE,
+  MONITOR_HAS_ROOM,
+  MONITOR_CONDITIONS
+} MonitorCondition;
+
 // Returns NULL after raising an error.
 Foreign *monitor_new(Thread *thread, Class *class);
 
 MUST_CHECK bool monitor_enter(Thread *thread, Foreign *monitor);
 // These two never wait, and so need no frame.
 MUST_CHECK bool monitor_exit(Thread *thread, Foreign *monitor);
-MUST_CHECK bool monitor_notify(Thread *thread, Foreign *monitor, bool notifies_all);
+MUST_CHECK bool monitor_notify(Thread *thread, Foreign *monitor, MonitorCondition condition,
+                               bool notifies_all);
 // Never returns for no reason. The thread holds the monitor again afterwards, even after an
 // interrupt, unless it has been stopped.
-MUST_CHECK bool monitor_wait(Thread *thread, Foreign *monitor, int64_t deadline_ns,
-                             bool *was_notified);
+MUST_CHECK bool monitor_wait(Thread *thread, Foreign *monitor, MonitorCondition condition,
+                             int64_t deadline_ns, bool *was_notified);
 
 // For a thread whose work is over, although fibers that it has left suspended hold monitors.
 void monitors_release_all(Thread *thread);

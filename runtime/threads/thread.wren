@@ -34,7 +34,8 @@ foreign class Monitor {
 }
 
 // An interrupt can strike between any two instructions. So a change takes effect in one assignment,
-// and the notify comes first, which is as good as last while the monitor is held.
+// and the notify comes first, which is as good as last while the monitor is held. Its argument says
+// whether to wake all who wait: doing so for each value would cost as much as there are threads.
 class Channel {
   construct new(capacity) {
     if (!(capacity is Num) || !capacity.isInteger || capacity < 1) {
@@ -53,9 +54,9 @@ class Channel {
 
   send(value) {
     _monitor.enter_()
-    while (_sent - _received == _capacity && !_isClosed) _monitor.wait()
+    while (_sent - _received == _capacity && !_isClosed) _monitor.waitForRoom_()
     if (_isClosed) Fiber.abort("Cannot send to a closed channel.")
-    _monitor.notifyAll()
+    _monitor.notifyOfValue_(false)
     _values[_sent] = value
     _sent = _sent + 1
     _monitor.exit_()
@@ -63,10 +64,10 @@ class Channel {
 
   receive() {
     _monitor.enter_()
-    while (_sent == _received && !_isClosed) _monitor.wait()
+    while (_sent == _received && !_isClosed) _monitor.waitForValue_()
     var value = null
     if (_received < _sent) {
-      _monitor.notifyAll()
+      _monitor.notifyOfRoom_(false)
       _received = _received + 1
       value = _values.remove(_received - 1)
     }
@@ -76,7 +77,8 @@ class Channel {
 
   close() {
     _monitor.enter_()
-    _monitor.notifyAll()
+    _monitor.notifyOfValue_(true)
+    _monitor.notifyOfRoom_(true)
     _isClosed = true
     _monitor.exit_()
   }

@@ -78,21 +78,34 @@ static const NativeMethod THREAD_METHODS[] = {
 NATIVE(allocate_monitor) { return value_or_failure(monitor_new(thread, as_class(args[0]))); }
 NATIVE(enter) { return null_unless_failed(monitor_enter(thread, as_foreign(args[0]))); }
 NATIVE(leave) { return null_unless_failed(monitor_exit(thread, as_foreign(args[0]))); }
-NATIVE(notify) { return null_unless_failed(monitor_notify(thread, as_foreign(args[0]), false)); }
-NATIVE(notify_all) { return null_unless_failed(monitor_notify(thread, as_foreign(args[0]), true)); }
 
-static Value wait_until(Thread *thread, Value monitor, int64_t deadline_ns) {
+static Value notify_on(Thread *thread, Value monitor, MonitorCondition condition, bool all) {
+  return null_unless_failed(monitor_notify(thread, as_foreign(monitor), condition, all));
+}
+
+NATIVE(notify) { return notify_on(thread, args[0], MONITOR_NOTIFIED, false); }
+NATIVE(notify_all) { return notify_on(thread, args[0], MONITOR_NOTIFIED, true); }
+NATIVE(notify_of_value) {
+  return notify_on(thread, args[0], MONITOR_HAS_VALUE, !is_falsy(args[1]));
+}
+NATIVE(notify_of_room) { return notify_on(thread, args[0], MONITOR_HAS_ROOM, !is_falsy(args[1])); }
+
+static Value wait_until(Thread *thread, Value monitor, MonitorCondition condition,
+                        int64_t deadline_ns) {
   bool was_notified;
-  if (!monitor_wait(thread, as_foreign(monitor), deadline_ns, &was_notified)) return VALUE_FAILED;
+  if (!monitor_wait(thread, as_foreign(monitor), condition, deadline_ns, &was_notified))
+    return VALUE_FAILED;
   return value_from_bool(was_notified);
 }
 
-NATIVE(wait_for_ever) { return wait_until(thread, args[0], NO_DEADLINE); }
+NATIVE(wait_for_ever) { return wait_until(thread, args[0], MONITOR_NOTIFIED, NO_DEADLINE); }
+NATIVE(wait_for_value) { return wait_until(thread, args[0], MONITOR_HAS_VALUE, NO_DEADLINE); }
+NATIVE(wait_for_room) { return wait_until(thread, args[0], MONITOR_HAS_ROOM, NO_DEADLINE); }
 
 NATIVE(wait_for) {
   int64_t deadline_ns;
   if (!expect_deadline(thread, args[1], &deadline_ns)) return VALUE_FAILED;
-  return wait_until(thread, args[0], deadline_ns);
+  return wait_until(thread, args[0], MONITOR_NOTIFIED, deadline_ns);
 }
 
 static const NativeMethod MONITOR_METHODS[] = {
@@ -102,6 +115,10 @@ static const NativeMethod MONITOR_METHODS[] = {
     FRAMED("wait(_)", wait_for),
     PRIMITIVE("notify()", notify),
     PRIMITIVE("notifyAll()", notify_all),
+    FRAMED("waitForValue_()", wait_for_value),
+    FRAMED("waitForRoom_()", wait_for_room),
+    PRIMITIVE("notifyOfValue_(_)", notify_of_value),
+    PRIMITIVE("notifyOfRoom_(_)", notify_of_room),
     END_OF_METHODS,
 };
 
