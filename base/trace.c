@@ -1,6 +1,7 @@
 #include "base/trace.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -67,10 +68,19 @@ void trace_set_listener(Trace *trace, TraceListener *listener, void *context) {
   trace->listener_context = context;
 }
 
+// Older versions of Perfetto multiply the double by 1,000 and cut off the rest. That takes a
+// nanosecond off one time in a hundred, and they drop the spans which then overlap. For those times
+// we write the next double up, which every reader takes for the right nanosecond.
 static void append_microseconds(Buffer *line, const char *key, int64_t time_ns) {
   time_ns = MAX(time_ns, 0);
-  buffer_printf(line, ",\"%s\":%" PRId64 ".%03d", key, time_ns / NS_PER_US,
-                (int)(time_ns % NS_PER_US));
+  double time_us = (double)time_ns / NS_PER_US;
+  if ((int64_t)(time_us * NS_PER_US) < time_ns) {
+    buffer_printf(line, ",\"%s\":", key);
+    text_append_json_number(line, nextafter(time_us, INFINITY));
+  } else {
+    buffer_printf(line, ",\"%s\":%" PRId64 ".%03d", key, time_ns / NS_PER_US,
+                  (int)(time_ns % NS_PER_US));
+  }
 }
 
 static void append_event(const Trace *trace, const TraceEvent *event, Buffer *line) {

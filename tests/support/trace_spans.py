@@ -24,8 +24,17 @@ class Span:
             yield from child.walk(level + 1)
 
 
+def nanosecond_of(time: Decimal) -> Decimal:
+    """Readers that round and readers that truncate, as older Perfetto does, must agree."""
+    nanoseconds = round(time * 1000)
+    assert int(float(time) * 1000.0) == nanoseconds, f"{time} loses a nanosecond"
+    return Decimal(nanoseconds) / 1000
+
+
 def events(path: Path) -> list[Event]:
     loaded: list[Event] = json.loads(path.read_text(), parse_float=Decimal)
+    for event in loaded:
+        event.update({key: nanosecond_of(event[key]) for key in ("ts", "dur") if key in event})
     return loaded
 
 
