@@ -1,52 +1,58 @@
 #include "base/system_memory.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/macros.h"
+#include "base/buffer.h"
 
-static bool read_small_file(const char *path, char *text, size_t size) {
-  int fd = open(path, O_RDONLY | O_CLOEXEC);
-  if (fd < 0) return false;
-  ssize_t length = read(fd, text, size - 1);
-  close(fd);
-  if (length > 0) text[length] = '\0';
-  return length > 0;
+// Returns SIZE_MAX if there is no such file, or it says "max".
+static size_t read_limit(const char *path) {
+  SCOPED_BUFFER(text);
+  size_t limit = buffer_read_file(&text, path, &(Error){0}) ? strtoull(text.bytes, NULL, 10) : 0;
+  return limit > 0 ? limit : SIZE_MAX;
 }
 
 // A group is bound by its ancestors' limits too.
-static size_t lowest_limit(const char *mount, const char *controller, const char *group,
+static size_t lowest_limit(const char *mount, const char *controllers, char *group,
                            const char *file) {
   size_t lowest = SIZE_MAX;
-  int length = (int)strcspn(group, "\n");
-  if (length == 1) length = 0;
-  for (;;) {
-    char path[PATH_MAX], text[32];
-    snprintf(path, sizeof path, "%s%s%.*s/%s", mount, controller, length, group, file);
-    size_t limit = read_small_file(path, text, sizeof text) ? strtoull(text, NULL, 10) : 0;
-    if (limit > 0) lowest = MIN(lowest, limit);  // "max" reads as 0.
-    if (length == 0) return lowest;
-    while (length > 0 && group[--length] != '/') continue;
+  for (char *end = strchr(group, '\0'); end; end = strrchr(group, '/')) {
+    *end = '\0';
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s%s/%s", mount, controllers, group, file);
+    size_t limit = read_limit(path);
+    lowest = MIN(lowest, limit);
   }
+  return lowest;
 }
 
-size_t system_memory_cgroup_limit(const char *membership, const char *mount) {
-  const char *version_1 = strstr(membership, ":memory:");
-  if (version_1) {
-    return lowest_limit(mount, "/memory", version_1 + strlen(":memory:"), "memory.limit_in_bytes");
+static bool includes_memory(const char *controllers) {
+  const char *found = strstr(controllers, "memory");
+  return found && (found == controllers || found[-1] == ',') &&
+         strchr(",", found[strlen("memory")]);
+}
+
+// Each line is "NUMBER:CONTROLLERS:GROUP". Version 2 has one line, which names no controllers.
+size_t system_memory_cgroup_limit(const char *membership_path, const char *mount) {
+  SCOPED_BUFFER(membership);
+  size_t lowest = SIZE_MAX;
+  if (!buffer_read_file(&membership, membership_path, &(Error){0})) return lowest;
+  for (char *rest = membership.bytes, *line; (line = strsep(&rest, "\n"));) {
+    strsep(&line, ":");
+    const char *controllers = strsep(&line, ":");
+    if (!line || (*controllers && !includes_memory(controllers))) continue;
+    const char *file = *controllers ? "memory.limit_in_bytes" : "memory.max";
+    size_t limit = lowest_limit(mount, controllers, line, file);
+    lowest = MIN(lowest, limit);
   }
-  const char *version_2 = strstr(membership, "0::");
-  return version_2 ? lowest_limit(mount, "", version_2 + strlen("0::"), "memory.max") : SIZE_MAX;
+  return lowest;
 }
 
 size_t system_memory_bytes(void) {
   size_t machine = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-  char membership[2048];
-  if (!read_small_file("/proc/self/cgroup", membership, sizeof membership)) return machine;
-  size_t limit = system_memory_cgroup_limit(membership, "/sys/fs/cgroup");
+  size_t limit = system_memory_cgroup_limit("/proc/self/cgroup", "/sys/fs/cgroup");
   return MIN(machine, limit);
 }

@@ -8,8 +8,8 @@
 // Returns the machine's memory, or the lowest limit on the process's cgroups if that is less.
 size_t system_memory_bytes(void);
 
-// Returns the lowest limit that applies to a process, or SIZE_MAX. `membership` is the text of its
+// Returns the lowest limit that applies to a process, or SIZE_MAX. `membership_path` leads to its
 // /proc/PID/cgroup, and `mount` is where the cgroup file systems are.
-size_t system_memory_cgroup_limit(const char *membership, const char *mount);
+size_t system_memory_cgroup_limit(const char *membership_path, const char *mount);
 
 #endif

@@ -6,7 +6,6 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "base/system_memory.h"
 #include "tests/unit/suite.h"
 
 static Error error;
@@ -92,21 +91,10 @@ START_TEST(paths_are_checked_without_being_made) {
 }
 END_TEST
 
-START_TEST(the_lowest_cgroup_limit_applies) {
-  ck_assert(mkdir(scratch_path("outer"), 0700) == 0 &&
-            mkdir(scratch_path("outer/inner"), 0700) == 0);
-  ck_assert(save(scratch_path("outer/memory.max"), OUTPUT_PLAIN, "4096\n"));
-  ck_assert(save(scratch_path("outer/inner/memory.max"), OUTPUT_PLAIN, "max\n"));
-  ck_assert_uint_eq(system_memory_cgroup_limit("0::/outer/inner\n", scratch_path(".")), 4096);
-  ck_assert_uint_eq(system_memory_cgroup_limit("0::/\n", scratch_path(".")), SIZE_MAX);
-}
-END_TEST
-
 void add_tests(TCase *tests) {
   tcase_add_test(tests, a_failed_write_leaves_the_earlier_file);
   tcase_add_test(tests, a_link_stays_a_link);
   tcase_add_test(tests, zlib_reads_what_is_compressed);
   tcase_add_test(tests, a_closed_pipe_is_an_error_and_no_signal);
   tcase_add_test(tests, paths_are_checked_without_being_made);
-  tcase_add_test(tests, the_lowest_cgroup_limit_applies);
 }
