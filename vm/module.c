@@ -73,10 +73,25 @@ List *module_variable_names(Thread *thread, const Module *module) {
   return names;
 }
 
-// The module is registered only once it has compiled, so a failed import leaves nothing behind.
+static bool find_source(Thread *thread, String *name, ModuleSource *source) {
+  Vm *vm = thread->vm;
+  {
+    SCOPED_LOCK(&vm->compiler_lock);
+    source->text = object_or_null(map_get(vm->faulty_sources, value_from_object(name)));
+  }
+  return source->text || vm->options.hooks.load_module(thread, name, source);
+}
+
+static bool keep_faulty_source(Thread *thread, String *name, String *text) {
+  SCOPED_LOCK(&thread->vm->compiler_lock);
+  return map_set(thread, thread->vm->faulty_sources, value_from_object(name),
+                 value_from_object(text));
+}
+
+// The module is registered only once it has compiled, so every import of a faulty one fails.
 static Module *load(Thread *thread, String *name, Function **body) {
   ModuleSource source = {0};
-  if (!thread->vm->options.hooks.load_module(thread, name, &source)) return NULL;
+  if (!find_source(thread, name, &source)) return NULL;
   String *text = source.builtin ? string_from_text(thread, source.builtin->source) : source.text;
   Module *module = text ? module_new(thread, name) : NULL;
   if (!module) return NULL;
@@ -86,6 +101,7 @@ static Module *load(Thread *thread, String *name, Function **body) {
   module->fiber = thread->fiber;
   *body = compile(thread, module, text, COMPILE_STATEMENTS);
   if (*body) return module;
+  if (source.is_final && !keep_faulty_source(thread, name, text)) return NULL;
   if (!thread->error) raise_error(thread, "Could not compile module '%s'.", name->bytes);
   return NULL;
 }

@@ -27,6 +27,7 @@ typedef struct {
   String *text;
   String *path;  // Optional.
   const BuiltinModule *builtin;
+  bool is_final;  // The runtime must not be asked for this name again, even if `text` is faulty.
 } ModuleSource;
 
 // All of these take the compiler's lock themselves. Those that return a pointer return NULL after

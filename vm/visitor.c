@@ -246,6 +246,7 @@ void visit_roots(Vm *vm, RootVisitor *visitor, void *context) {
   }
   root(&visit, vm->symbols.signatures, ROOT_VM, "symbols");
   root(&visit, vm->symbols.by_signature, ROOT_VM, "symbols");
+  root(&visit, vm->faulty_sources, ROOT_VM, "faulty_sources");
   root(&visit, vm->foreign_classes, ROOT_VM, "foreign_classes");
   root(&visit, vm->out_of_memory, ROOT_VM, "out_of_memory");
   for (size_t i = 0; i < COUNT_OF(vm->byte_strings); i++) {

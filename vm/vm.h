@@ -56,8 +56,9 @@ struct Vm {
   CoreClasses core;
   SymbolTable symbols;
 
-  Mutex compiler_lock;  // Guards `modules` and what is in them.
+  Mutex compiler_lock;  // Guards the two maps, and what is in the modules.
   Map *modules;         // By name.
+  Map *faulty_sources;  // By name: those that did not compile, and cannot be asked for again.
   Module *core_module;
 
   List *foreign_classes;  // Their instances are pointer-free, and cannot keep them alive.

@@ -128,6 +128,7 @@ static WrenLoadModuleResult ask_to_load(HostThread *host, const String *name) {
 static bool take_source(HostThread *host, const String *name, WrenLoadModuleResult result,
                         ModuleSource *source) {
   source->text = string_from_text(host->thread, result.source);
+  source->is_final = true;  // wren.h promises one call for each name.
   if (result.onComplete) {
     SCOPED_CALLBACK(host);
     result.onComplete(host->vm, name->bytes, result);

@@ -381,6 +381,24 @@ START_TEST(the_hosts_loader_comes_first) {
 }
 END_TEST
 
+static int loads;
+
+static WrenLoadModuleResult load_faulty(UNUSED WrenVM *vm, UNUSED const char *name) {
+  loads++;
+  return (WrenLoadModuleResult){.source = "var x = )"};
+}
+
+START_TEST(a_module_that_does_not_compile_is_loaded_once) {
+  WrenConfiguration configuration = fixture_configuration();
+  configuration.loadModuleFn = load_faulty;
+  WrenVM *vm = fixture_start(configuration, MODES[_i]);
+  for (int i = 0; i < 3; i++) {
+    ck_assert_contains(fixture_run(vm, "import \"faulty\""), "Could not compile module 'faulty'.");
+  }
+  ck_assert_int_eq(loads, 1);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
   const TTest *const in_each_mode[] = {
       values_pass_through_slots,
@@ -392,6 +410,7 @@ void add_tests(TCase *tests) {
       calls_nest,
       finalizers_run_on_time_and_on_the_calling_thread,
       the_hosts_loader_comes_first,
+      a_module_that_does_not_compile_is_loaded_once,
   };
   for (size_t i = 0; i < COUNT_OF(in_each_mode); i++) {
     tcase_add_loop_test(tests, in_each_mode[i], 0, COUNT_OF(MODES));

@@ -132,10 +132,11 @@ static bool make_tables(Thread *thread) {
   Vm *vm = thread->vm;
   vm->out_of_memory = string_from_text(thread, "Out of memory.");
   vm->modules = map_new(thread);
+  vm->faulty_sources = map_new(thread);
   vm->foreign_classes = list_new(thread, 0);
   String *name = string_from_text(thread, CORE_MODULE.name);
   vm->core_module = name ? module_new(thread, name) : NULL;
-  return vm->out_of_memory && vm->modules && vm->foreign_classes && vm->core_module &&
+  return vm->out_of_memory && vm->modules && vm->faulty_sources && vm->foreign_classes && vm->core_module &&
          symbols_init(thread, &vm->symbols);
 }
 
