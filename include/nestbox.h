@@ -53,6 +53,22 @@ NESTBOX_API bool nestboxInterrupt(WrenVM *vm);
 // Raises the error "Terminated.", which no script can catch.
 NESTBOX_API bool nestboxTerminate(WrenVM *vm);
 
+// ---- Slots ----
+//
+// These two answer with their result, and raise errors as the functions of wren.h do.
+
+// Tells whether the value in `slot` is an instance of the class in `classSlot`, or of a subclass.
+// It runs no script, so a class's own `is` operator has no say. Ask it before wrenGetSlotForeign,
+// since a script can pass any foreign object.
+NESTBOX_API bool nestboxIsSlotInstance(WrenVM *vm, int slot, int classSlot);
+
+// Copies a map's next entry to two slots, in the order in which the keys were added, or returns
+// false at the end. The map may be changed meanwhile, with the same effect as in a script's loop.
+//
+//   for (size_t cursor = 0; nestboxNextMapEntry(vm, 0, &cursor, 1, 2);) ...
+NESTBOX_API bool nestboxNextMapEntry(WrenVM *vm, int mapSlot, size_t *cursor, int keySlot,
+                                     int valueSlot);
+
 // ---- Handles ----
 //
 // wrenSetSlotHandle and wrenReleaseHandle take these too.

@@ -23,6 +23,10 @@ static bool takes_file(const OptionSpec *spec) {
          spec->kind == OPTION_LIBRARY;
 }
 
+static bool has_choices(const OptionSpec *spec) {
+  return spec->kind == OPTION_MODE || spec->kind == OPTION_OPTIONAL_WORD;
+}
+
 // Appends "cpu wall" for "cpu|wall".
 static void append_choices(Buffer *out, const OptionSpec *spec) {
   for (const char *c = spec->value_name; *c; c++) buffer_append(out, *c == '|' ? " " : c, 1);
@@ -48,12 +52,12 @@ static void write_man(const HelpEntry *entry, void *out) {
 // Rows of an associative array, from each flag to what may follow its equals sign.
 static void write_bash(const HelpEntry *entry, void *out) {
   const OptionSpec *spec = entry->spec;
-  if (!spec->value_name || spec->kind == OPTION_OPTIONAL_FILE) {
+  if (!spec->value_name || option_value_is_optional(spec)) {
     buffer_printf(out, "    [--%s]=''\n", spec->name);
   }
   if (!spec->value_name) return;
   buffer_printf(out, "    [--%s=]='%s", spec->name, takes_file(spec) ? "FILE" : "");
-  if (spec->kind == OPTION_MODE) append_choices(out, spec);
+  if (has_choices(spec)) append_choices(out, spec);
   buffer_append_text(out, "'\n");
 }
 
@@ -64,9 +68,8 @@ static void write_zsh_spec(const HelpEntry *entry, const char *flag, Buffer *out
   append_escaped(&word, entry->text, "[]:");
   buffer_append_byte(&word, ']');
   if (spec->value_name) {
-    buffer_printf(&word, "%s%s:", spec->kind == OPTION_OPTIONAL_FILE ? "::" : ":",
-                  spec->value_name);
-    if (spec->kind == OPTION_MODE) {
+    buffer_printf(&word, "%s%s:", option_value_is_optional(spec) ? "::" : ":", spec->value_name);
+    if (has_choices(spec)) {
       buffer_append_byte(&word, '(');
       append_choices(&word, spec);
       buffer_append_byte(&word, ')');
@@ -95,7 +98,7 @@ static void write_fish(const HelpEntry *entry, void *out) {
     buffer_append_text(out, " -x -a '");
     append_choices(out, spec);
     buffer_append_byte(out, '\'');
-  } else if (spec->value_name && spec->kind != OPTION_OPTIONAL_FILE) {
+  } else if (spec->value_name && !option_value_is_optional(spec)) {
     buffer_append_text(out, takes_file(spec) ? " -r" : " -x");
   }
   buffer_append_text(out, " -d '");

@@ -16,7 +16,7 @@ bool wants_heap_dump(const Runtime *runtime) {
   return runtime->has_started && runtime->options.heap_dump;
 }
 
-bool checks_refs(const Runtime *runtime) { return runtime->options.check_refs; }
+bool checks_refs(const Runtime *runtime) { return runtime->options.check_refs.is_on; }
 
 // A host that exits without freeing its VM expects none, and has destroyed what they would use.
 bool owes_finalizers(const Runtime *runtime) {

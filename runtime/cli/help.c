@@ -13,7 +13,7 @@ static bool visit_option(const OptionSpec *table, const OptionSpec *spec, HelpVi
   if (letter) buffer_printf(&usage, "-%c, ", letter);
   buffer_printf(&usage, "--%s", spec->name);
   if (spec->value_name) {
-    buffer_printf(&usage, spec->kind == OPTION_OPTIONAL_FILE ? "[=%s]" : "=%s", spec->value_name);
+    buffer_printf(&usage, option_value_is_optional(spec) ? "[=%s]" : "=%s", spec->value_name);
   }
   SCOPED_BUFFER(text);
   buffer_append_text(&text, spec->help);

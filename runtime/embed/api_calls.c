@@ -101,8 +101,8 @@ WrenHandle *wrenMakeCallHandle(WrenVM *vm, const char *signature) {
   if (!api_expect_argument(call, signature, "signature")) return NULL;
   Function *stub = function_new_call_stub(call.thread, signature);
   if (!stub) return NULL;
-  return handle_from_reference(references_add(call.thread, REF_GLOBAL, value_from_object(stub),
-                                              __builtin_return_address(0)));
+  return handle_from_reference(
+      references_add(call.thread, REF_GLOBAL, value_from_object(stub), call.site.caller));
 }
 
 WrenInterpretResult wrenCall(WrenVM *vm, WrenHandle *method) {

@@ -121,3 +121,15 @@ void wrenRemoveMapValue(WrenVM *vm, int mapSlot, int keySlot, int removedValueSl
   api_set(call, removedValueSlot, map ? value_or_null(map_remove(map, key)) : VALUE_FAILED);
   if (map) map_trim(call.thread, map);
 }
+
+bool nestboxNextMapEntry(WrenVM *vm, int mapSlot, size_t *cursor, int keySlot, int valueSlot) {
+  API_ENTER(call, vm, false);
+  const Map *map = api_get_object(call, mapSlot, KIND_MAP, "a map");
+  MapEntry entry;
+  if (!map || !api_expect_argument(call, cursor, "cursor") || !map_next(map, cursor, &entry)) {
+    return false;
+  }
+  api_set(call, keySlot, entry.key);
+  api_set(call, valueSlot, entry.value);
+  return !call.thread->error;
+}

@@ -4,20 +4,20 @@
 #include "runtime/embed/scope.h"
 #include "vm/errors.h"
 
-static WrenHandle *make_global(ApiCall call, int slot, RefKind kind, const void *caller) {
+static WrenHandle *make_global(ApiCall call, int slot, RefKind kind) {
   Value value = api_get(call, slot);
   if (value == VALUE_FAILED) return NULL;
-  return handle_from_reference(references_add(call.thread, kind, value, caller));
+  return handle_from_reference(references_add(call.thread, kind, value, call.site.caller));
 }
 
 WrenHandle *wrenGetSlotHandle(WrenVM *vm, int slot) {
   API_ENTER(call, vm, NULL);
-  return make_global(call, slot, REF_GLOBAL, __builtin_return_address(0));
+  return make_global(call, slot, REF_GLOBAL);
 }
 
 WrenHandle *nestboxGetSlotWeakHandle(WrenVM *vm, int slot) {
   API_ENTER(call, vm, NULL);
-  return make_global(call, slot, REF_WEAK, __builtin_return_address(0));
+  return make_global(call, slot, REF_WEAK);
 }
 
 void wrenSetSlotHandle(WrenVM *vm, int slot, WrenHandle *handle) {
@@ -67,20 +67,20 @@ bool nestboxPopLocalFrame(WrenVM *vm) {
   return true;
 }
 
-static void release_local(WrenVM *vm, Reference reference) {
-  API_ENTER_AS(call, vm, "wrenReleaseHandle");
+static void release_local(WrenVM *vm, Reference reference, ApiSite site) {
+  API_ENTER_AS(call, vm, site);
   RefStatus status = has_own_local_frame(call.host)
                          ? ref_table_remove(&call.host->locals, reference)
                          : REF_OUTER_FRAME;
-  if (status != REF_OK) references_warn_bad_delete(reference, status);
+  if (status != REF_OK) references_warn_bad_delete(vm->runtime, reference, status, site.caller);
 }
 
 // A global needs no thread, so finalizers can release theirs even during shutdown.
 void wrenReleaseHandle(WrenVM *vm, WrenHandle *handle) {
   Reference reference = handle_reference(handle);
   if (ref_kind(reference) == REF_LOCAL) {
-    release_local(vm, reference);
+    release_local(vm, reference, API_SITE);
   } else {
-    references_remove(vm->runtime, reference);
+    references_remove(vm->runtime, reference, API_SITE.caller);
   }
 }

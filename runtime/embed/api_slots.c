@@ -21,8 +21,8 @@ int wrenGetSlotCount(WrenVM *vm) {
   return host ? (int)host->scope.slot_count : 0;
 }
 
-NOINLINE static void ensure_slots_slowly(WrenVM *vm, int count) {
-  API_ENTER_AS(call, vm, "wrenEnsureSlots");
+NOINLINE static void ensure_slots_slowly(WrenVM *vm, int count, ApiSite site) {
+  API_ENTER_AS(call, vm, site);
   if (count > 0) scope_ensure_slots(call.host, (size_t)count);
 }
 
@@ -37,19 +37,19 @@ void wrenEnsureSlots(WrenVM *vm, int numSlots) {
       return;
     }
   }
-  ensure_slots_slowly(vm, numSlots);
+  ensure_slots_slowly(vm, numSlots, API_SITE);
 }
 
 // Reading
 
-COLD static Value get_slowly(WrenVM *vm, int slot, const char *function) {
-  API_ENTER_AS(call, vm, function, VALUE_FAILED);
+COLD static Value get_slowly(WrenVM *vm, int slot, ApiSite site) {
+  API_ENTER_AS(call, vm, site, VALUE_FAILED);
   return api_get(call, slot);
 }
 
 WrenType wrenGetSlotType(WrenVM *vm, int slot) {
   const Value *place = find_slot(vm, slot);
-  Value value = place ? *place : get_slowly(vm, slot, __func__);
+  Value value = place ? *place : get_slowly(vm, slot, API_SITE);
   if (is_number(value)) return WREN_TYPE_NUM;
   if (is_bool(value)) return WREN_TYPE_BOOL;
   if (!is_object(value)) return WREN_TYPE_NULL;
@@ -62,86 +62,97 @@ WrenType wrenGetSlotType(WrenVM *vm, int slot) {
   }
 }
 
+// As `is` does it, but with no call, so that no class can answer for itself.
+bool nestboxIsSlotInstance(WrenVM *vm, int slot, int classSlot) {
+  API_ENTER(call, vm, false);
+  const Class *class = api_get_object(call, classSlot, KIND_CLASS, "a class");
+  Value value = api_get(call, slot);
+  return class && value != VALUE_FAILED &&
+         class_inherits(class_of(&call.thread->core, value), class);
+}
+
 // Libwren reads anything else as false or NaN, on which hosts lean for optional arguments. That is
 // harmless, so these two object only under --check-refs.
 
-COLD static bool get_bool_slowly(WrenVM *vm, int slot) {
-  API_ENTER_AS(call, vm, "wrenGetSlotBool", false);
+COLD static bool get_bool_slowly(WrenVM *vm, int slot, ApiSite site) {
+  API_ENTER_AS(call, vm, site, false);
   Value value = api_get(call, slot);
-  if (!is_bool(value) && call.host->is_checked) api_raise_wrong_type(call, slot, value, "a bool");
+  if (!is_bool(value)) api_check_wrong_type(call, slot, value, "a bool");
   return value == VALUE_TRUE;
 }
 
 bool wrenGetSlotBool(WrenVM *vm, int slot) {
   const Value *place = find_slot(vm, slot);
-  return LIKELY(place && is_bool(*place)) ? *place == VALUE_TRUE : get_bool_slowly(vm, slot);
+  return LIKELY(place && is_bool(*place)) ? *place == VALUE_TRUE
+                                          : get_bool_slowly(vm, slot, API_SITE);
 }
 
-COLD static double get_double_slowly(WrenVM *vm, int slot) {
-  API_ENTER_AS(call, vm, "wrenGetSlotDouble", NAN);
+COLD static double get_double_slowly(WrenVM *vm, int slot, ApiSite site) {
+  API_ENTER_AS(call, vm, site, NAN);
   Value value = api_get(call, slot);
   if (is_number(value)) return as_number(value);
-  if (call.host->is_checked) api_raise_wrong_type(call, slot, value, "a number");
+  api_check_wrong_type(call, slot, value, "a number");
   return NAN;
 }
 
 double wrenGetSlotDouble(WrenVM *vm, int slot) {
   const Value *place = find_slot(vm, slot);
-  return LIKELY(place && is_number(*place)) ? as_number(*place) : get_double_slowly(vm, slot);
+  return LIKELY(place && is_number(*place)) ? as_number(*place)
+                                            : get_double_slowly(vm, slot, API_SITE);
 }
 
-COLD static void *get_object_slowly(WrenVM *vm, int slot, ObjectKind kind, const char *function) {
-  API_ENTER_AS(call, vm, function, NULL);
+COLD static void *get_object_slowly(WrenVM *vm, int slot, ObjectKind kind, ApiSite site) {
+  API_ENTER_AS(call, vm, site, NULL);
   return api_get_object(call, slot, kind, kind == KIND_STRING ? "a string" : "a foreign object");
 }
 
-ALWAYS_INLINE void *get_object(WrenVM *vm, int slot, ObjectKind kind, const char *function) {
+ALWAYS_INLINE void *get_object(WrenVM *vm, int slot, ObjectKind kind, ApiSite site) {
   const Value *place = find_slot(vm, slot);
   if (LIKELY(place && has_kind(*place, kind))) return as_object(*place);
-  return get_object_slowly(vm, slot, kind, function);
+  return get_object_slowly(vm, slot, kind, site);
 }
 
 const char *wrenGetSlotString(WrenVM *vm, int slot) {
-  const String *string = get_object(vm, slot, KIND_STRING, __func__);
+  const String *string = get_object(vm, slot, KIND_STRING, API_SITE);
   return string ? string->bytes : "";
 }
 
 const char *wrenGetSlotBytes(WrenVM *vm, int slot, int *length) {
-  const String *string = get_object(vm, slot, KIND_STRING, __func__);
+  const String *string = get_object(vm, slot, KIND_STRING, API_SITE);
   if (length) *length = string ? (int)string->length : 0;
   return string ? string->bytes : "";
 }
 
 void *wrenGetSlotForeign(WrenVM *vm, int slot) {
-  Foreign *foreign = get_object(vm, slot, KIND_FOREIGN, __func__);
+  Foreign *foreign = get_object(vm, slot, KIND_FOREIGN, API_SITE);
   return foreign ? foreign->payload : NULL;
 }
 
 // Writing
 
-COLD static void set_slowly(WrenVM *vm, int slot, Value value, const char *function) {
-  API_ENTER_AS(call, vm, function);
+COLD static void set_slowly(WrenVM *vm, int slot, Value value, ApiSite site) {
+  API_ENTER_AS(call, vm, site);
   api_set(call, slot, value);
 }
 
 // A heap dump that is under way sees the old value or the new, and the new one leads nowhere.
-ALWAYS_INLINE void set_immediate(WrenVM *vm, int slot, Value value, const char *function) {
+ALWAYS_INLINE void set_immediate(WrenVM *vm, int slot, Value value, ApiSite site) {
   Value *place = find_slot(vm, slot);
   if (LIKELY(place)) {
     STORE_RELAXED(*place, value);
   } else {
-    set_slowly(vm, slot, value, function);
+    set_slowly(vm, slot, value, site);
   }
 }
 
-void wrenSetSlotNull(WrenVM *vm, int slot) { set_immediate(vm, slot, VALUE_NULL, __func__); }
+void wrenSetSlotNull(WrenVM *vm, int slot) { set_immediate(vm, slot, VALUE_NULL, API_SITE); }
 
 void wrenSetSlotBool(WrenVM *vm, int slot, bool value) {
-  set_immediate(vm, slot, value_from_bool(value), __func__);
+  set_immediate(vm, slot, value_from_bool(value), API_SITE);
 }
 
 void wrenSetSlotDouble(WrenVM *vm, int slot, double value) {
-  set_immediate(vm, slot, value_from_foreign_number(value), __func__);
+  set_immediate(vm, slot, value_from_foreign_number(value), API_SITE);
 }
 
 void wrenSetSlotString(WrenVM *vm, int slot, const char *text) {

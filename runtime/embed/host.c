@@ -35,7 +35,7 @@ static HostThread *host_thread_new(WrenVM *vm, Thread *thread) {
   host->thread = thread;
   host->vm = vm;
   host->globals = &vm->runtime->references->strong.table;
-  host->is_checked = options->check_refs;
+  host->is_checked = options->check_refs.is_on;
   ref_table_init(&host->locals, REF_LOCAL, (uint32_t)options->max_global_refs);
   STORE_RELEASE(thread->data[THREAD_DATA_API], host);
   return host;

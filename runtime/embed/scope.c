@@ -32,15 +32,37 @@ bool api_raise(ApiCall call, const char *format, ...) {
   va_start(arguments, format);
   buffer_vprintf(&text, format, arguments);
   va_end(arguments);
-  raise_error(call.thread, "%s: %s", call.function, buffer_text(&text));
+  raise_error(call.thread, "%s: %s", call.site.function, buffer_text(&text));
   return false;
+}
+
+static void describe_wrong_type(int slot, Value value, const char *expected, Buffer *out) {
+  buffer_printf(out, "slot %d holds ", slot);
+  describe_value(value, out);
+  buffer_printf(out, ", not %s.", expected);
 }
 
 void api_raise_wrong_type(ApiCall call, int slot, Value value, const char *expected) {
   if (value == VALUE_FAILED) return;
-  SCOPED_BUFFER(found);
-  describe_value(value, &found);
-  api_raise(call, "slot %d holds %s, not %s.", slot, buffer_text(&found), expected);
+  SCOPED_BUFFER(message);
+  describe_wrong_type(slot, value, expected, &message);
+  api_raise(call, "%s", buffer_text(&message));
+}
+
+// What --check-refs makes of a misuse that is otherwise let pass. Returns true if it only warned.
+static bool object_to(ApiCall call, const Buffer *message) {
+  Runtime *runtime = runtime_of(call.thread);
+  if (!references_only_warn(runtime)) return api_raise(call, "%s", buffer_text(message));
+  references_warn_once(runtime, call.thread, call.site.caller, call.site.function,
+                       buffer_text(message));
+  return true;
+}
+
+void api_check_wrong_type(ApiCall call, int slot, Value value, const char *expected) {
+  if (!call.host->is_checked || value == VALUE_FAILED) return;
+  SCOPED_BUFFER(message);
+  describe_wrong_type(slot, value, expected, &message);
+  object_to(call, &message);
 }
 
 // Slots
@@ -75,9 +97,14 @@ bool scope_ensure_slots(HostThread *host, size_t count) {
 }
 
 bool api_reach_slot(ApiCall call, int slot) {
-  if (slot >= 0 && !call.host->is_checked) return scope_ensure_slots(call.host, (size_t)slot + 1);
-  return api_raise(call, "there is no slot %d; the slot count is %u.", slot,
-                   call.host->scope.slot_count);
+  if (slot < 0 || call.host->is_checked) {
+    SCOPED_BUFFER(message);
+    buffer_printf(&message, "there is no slot %d; the slot count is %u.", slot,
+                  call.host->scope.slot_count);
+    if (slot < 0) return api_raise(call, "%s", buffer_text(&message));
+    if (!object_to(call, &message)) return false;
+  }
+  return scope_ensure_slots(call.host, (size_t)slot + 1);
 }
 
 // References

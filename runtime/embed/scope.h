@@ -13,10 +13,18 @@ enum { MAX_SLOTS = UINT16_MAX };
 
 // ---- From the host to us ----
 
+// Which function of the API was called, and from where in the host, for errors and warnings.
+typedef struct {
+  const char *function;
+  const void *caller;
+} ApiSite;
+
+#define API_SITE ((ApiSite){__func__, __builtin_return_address(0)})
+
 typedef struct {
   HostThread *host;
   Thread *thread;
-  const char *function;  // For errors.
+  ApiSite site;
   ThreadState previous;
 } ApiCall;
 
@@ -24,8 +32,8 @@ typedef struct {
 // to abort, so the error is reported now.
 COLD void scope_deliver_error(HostThread *host);
 
-ALWAYS_INLINE ApiCall api_enter(HostThread *host, const char *function) {
-  return (ApiCall){host, host->thread, function, thread_set_state(host->thread, THREAD_RUNNABLE)};
+ALWAYS_INLINE ApiCall api_enter(HostThread *host, ApiSite site) {
+  return (ApiCall){host, host->thread, site, thread_set_state(host->thread, THREAD_RUNNABLE)};
 }
 
 ALWAYS_INLINE void api_leave(const ApiCall *call) {
@@ -35,12 +43,12 @@ ALWAYS_INLINE void api_leave(const ApiCall *call) {
 
 // Declares `call`, which lasts to the end of the block. If the thread cannot be attached, returns
 // the last argument, which a void function leaves out.
-#define API_ENTER_AS(call, vm, function, ...)             \
+#define API_ENTER_AS(call, vm, site, ...)                 \
   HostThread *CONCAT(call, _host) = host_thread(vm);      \
   if (UNLIKELY(!CONCAT(call, _host))) return __VA_ARGS__; \
-  const ApiCall call __attribute__((cleanup(api_leave))) = api_enter(CONCAT(call, _host), function)
+  const ApiCall call __attribute__((cleanup(api_leave))) = api_enter(CONCAT(call, _host), site)
 
-#define API_ENTER(call, vm, ...) API_ENTER_AS(call, vm, __func__, __VA_ARGS__)
+#define API_ENTER(call, vm, ...) API_ENTER_AS(call, vm, API_SITE, __VA_ARGS__)
 
 // Raises "function: message". Only a call's first error is kept. Returns false.
 COLD bool api_raise(ApiCall call, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -59,7 +67,7 @@ ALWAYS_INLINE bool api_expect_argument(ApiCall call, const void *pointer, const 
 bool scope_ensure_slots(HostThread *host, size_t count);
 
 // Hosts often use a slot that they never asked for, and libwren lets them get away with it. So do
-// we, by adding it, unless --check-refs is on.
+// we, by adding it, unless --check-refs is on and strict.
 COLD bool api_reach_slot(ApiCall call, int slot);
 
 ALWAYS_INLINE bool scope_has_slot(const Scope *scope, int slot) {
@@ -82,6 +90,8 @@ ALWAYS_INLINE void api_set(ApiCall call, int slot, Value value) {
 
 // `expected` is such as "a list".
 COLD void api_raise_wrong_type(ApiCall call, int slot, Value value, const char *expected);
+// The same for a type that libwren tolerates, so that only --check-refs objects.
+COLD void api_check_wrong_type(ApiCall call, int slot, Value value, const char *expected);
 
 // Returns the object in the slot, or NULL after raising an error if it is of another kind.
 ALWAYS_INLINE void *api_get_object(ApiCall call, int slot, ObjectKind kind, const char *expected) {

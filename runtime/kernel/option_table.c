@@ -47,8 +47,8 @@ const OptionSpec OPTION_TABLE[] = {
 
     PATH("Native", "native", OPTION_LIBRARY, native_libraries, "LIB",
          "Load a shared library of foreign methods; may be repeated."),
-    FLAG("Native", "check-refs", check_refs,
-         "Check every API call, and list leaked references at shutdown."),
+    {"Native", "check-refs", OPTION_OPTIONAL_WORD, AT(check_refs), "warn", NULL, 0, 0,
+     "Check every API call, and list leaked references at shutdown; with warn, report a misuse once and go on."},
     {"Native", "max-global-refs", OPTION_COUNT, AT(max_global_refs), "N", "16M", 1, 0x1p28,
      "Size limit of each global reference table."},
 

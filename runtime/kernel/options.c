@@ -85,6 +85,12 @@ static bool set_option(Options *options, const OptionSpec *spec, const char *tex
   if (spec->kind == OPTION_FLAG) {
     return text ? error_set(error, "--%s takes no value", spec->name) : (*(bool *)member = true);
   }
+  if (spec->kind == OPTION_OPTIONAL_WORD) {
+    *(OptionalWord *)member = (OptionalWord){.is_on = true, .has_word = text != NULL};
+    return !text || strcmp(text, spec->value_name) == 0 ||
+           error_set(error, "--%s takes no value but %s, not '%s'", spec->name, spec->value_name,
+                     text);
+  }
   if (spec->kind == OPTION_OPTIONAL_FILE && (!text || *text)) {
     ((OptionalFile *)member)->is_on = true;
     return set_path(path_of(options, spec), text, error);
@@ -281,7 +287,9 @@ static void describe_option(const Options *options, const OptionSpec *spec, Buff
   const char *name = spec->name;
   if (path && *path) {
     buffer_printf(out, " --%s=%s", name, *path);
-  } else if (spec->kind == OPTION_FLAG || spec->kind == OPTION_OPTIONAL_FILE) {
+  } else if (spec->kind == OPTION_OPTIONAL_WORD && ((const OptionalWord *)member)->has_word) {
+    buffer_printf(out, " --%s=%s", name, spec->value_name);
+  } else if (spec->kind == OPTION_FLAG || option_value_is_optional(spec)) {
     if (*(const bool *)member) buffer_printf(out, " --%s", name);
   } else if (spec->kind == OPTION_MODE) {
     buffer_printf(out, " --%s=%s", name, *(const bool *)member ? "wall" : "cpu");

@@ -11,6 +11,12 @@ typedef struct {
   char *path;
 } OptionalFile;
 
+// For a flag that one word can qualify, as in --check-refs=warn.
+typedef struct {
+  bool is_on;
+  bool has_word;
+} OptionalWord;
+
 typedef ARRAY(char *) TextList;
 
 // A path is NULL unless given, and has had its %p replaced. The strings belong to the Options.
@@ -38,7 +44,7 @@ typedef struct {
   char *report;
 
   TextList native_libraries;
-  bool check_refs;
+  OptionalWord check_refs;
   uint64_t max_global_refs;
 
   uint64_t max_depth;
@@ -58,6 +64,7 @@ typedef enum {
   OPTION_FLAG,
   OPTION_FILE,
   OPTION_OPTIONAL_FILE,
+  OPTION_OPTIONAL_WORD,
   OPTION_LIBRARY,  // May be repeated.
   OPTION_SIZE,
   OPTION_COUNT,
@@ -77,6 +84,10 @@ typedef struct {
   double maximum;
   const char *help;
 } OptionSpec;
+
+static inline bool option_value_is_optional(const OptionSpec *spec) {
+  return spec->kind == OPTION_OPTIONAL_FILE || spec->kind == OPTION_OPTIONAL_WORD;
+}
 
 // Grouped by area, and ended by one with no name.
 extern const OptionSpec OPTION_TABLE[];

@@ -32,6 +32,7 @@ static void append_code_address(const void *return_address, Buffer *out) {
 
 void reference_report_place(const Thread *thread, const void *caller, Buffer *out) {
   if (caller) append_code_address(caller, out);
+  if (!thread) return;
   for (Frame frame = frames_of_thread(thread); frame.function; frame_next(&frame)) {
     if (!describe_is_users(frame.function)) continue;
     if (caller) buffer_append_text(out, ", from ");

@@ -12,7 +12,8 @@
 
 #include "runtime/references/references.h"
 
-// Appends the C function that holds the address `caller`, if any, and the thread's line of script.
+// Appends the C function that holds the address `caller`, and the thread's line of script. Either
+// may be NULL.
 void reference_report_place(const Thread *thread, const void *caller, Buffer *out);
 
 // The caller of these holds the table's lock. Places are given if the table has recorded them.

@@ -62,6 +62,7 @@ static bool destroy(Runtime *runtime) {
   destroy_table(&references->strong);
   destroy_table(&references->weak);
   destroy_table(&references->pinned);
+  interner_free(&references->warned);
   return true;
 }
 
@@ -121,7 +122,7 @@ Reference references_add(Thread *thread, RefKind kind, Value value, const void *
   const Runtime *runtime = runtime_of(thread);
   GlobalTable *globals = table_for(runtime, kind);
   Reference reference = 0;
-  RefStatus status = runtime->options.check_refs && kind != REF_PINNED
+  RefStatus status = runtime->options.check_refs.is_on && kind != REF_PINNED
                          ? add_with_place(thread, globals, value, caller, &reference)
                          : add(runtime, globals, value, NULL, &reference);
   if (status == REF_NO_MEMORY) raise_out_of_memory(thread);
@@ -140,7 +141,7 @@ Value references_get(Thread *thread, Reference reference) {
   return references_raise_bad_use(thread, reference, ref_table_check(&globals->table, reference));
 }
 
-void references_remove(Runtime *runtime, Reference reference) {
+void references_remove(Runtime *runtime, Reference reference, const void *caller) {
   if (!reference) return;
   GlobalTable *globals = table_for(runtime, ref_kind(reference));
   RefStatus status = REF_INVALID;
@@ -149,7 +150,7 @@ void references_remove(Runtime *runtime, Reference reference) {
     status = ref_table_remove(&globals->table, reference);
     count_operation(runtime, globals);
   }
-  if (status != REF_OK) references_warn_bad_delete(reference, status);
+  if (status != REF_OK) references_warn_bad_delete(runtime, reference, status, caller);
 }
 
 Reference references_pin(Thread *thread, Value value) {
@@ -162,7 +163,7 @@ Value references_pinned_value(Runtime *runtime, Reference reference) {
 }
 
 void references_unpin(Runtime *runtime, Reference reference) {
-  references_remove(runtime, reference);
+  references_remove(runtime, reference, NULL);
 }
 
 // Mistakes
@@ -187,10 +188,40 @@ Value references_raise_bad_use(Thread *thread, Reference reference, RefStatus st
   return raise_error(thread, "Cannot use %s.", buffer_text(&mistake));
 }
 
-void references_warn_bad_delete(Reference reference, RefStatus status) {
+void references_warn_bad_delete(Runtime *runtime, Reference reference, RefStatus status,
+                                const void *caller) {
   SCOPED_BUFFER(mistake);
+  buffer_append_text(&mistake, "cannot delete ");
   describe_mistake(reference, status, &mistake);
-  console_notice("warning: cannot delete %s", buffer_text(&mistake));
+  if (caller && references_only_warn(runtime)) {
+    buffer_append_byte(&mistake, '.');
+    references_warn_once(runtime, NULL, caller, "wrenReleaseHandle", buffer_text(&mistake));
+  } else {
+    console_notice("warning: %s", buffer_text(&mistake));
+  }
+}
+
+// A misuse may come in every frame of a game, so its key leaves out the slow search for C's name.
+static bool is_first_warning(References *references, const Thread *thread, const void *caller,
+                             const char *function) {
+  SCOPED_BUFFER(key);
+  buffer_printf(&key, "%s %p ", function, caller);
+  reference_report_place(thread, NULL, &key);
+  SCOPED_LOCK(&references->strong.lock);
+  uint32_t count = interner_count(&references->warned);
+  return interner_add(&references->warned, buffer_text(&key), key.length) >= count;
+}
+
+void references_warn_once(Runtime *runtime, const Thread *thread, const void *caller,
+                          const char *function, const char *message) {
+  if (!is_first_warning(runtime->references, thread, caller, function)) return;
+  SCOPED_BUFFER(text);
+  buffer_printf(&text, "nestbox: warning: %s: ", function);
+  text_append_printable_text(&text, message);
+  buffer_append_text(&text, "\n  at ");
+  reference_report_place(thread, caller, &text);
+  buffer_append_byte(&text, '\n');
+  console_write_error(buffer_text(&text), text.length);
 }
 
 // Looking at the tables

@@ -31,6 +31,7 @@ typedef struct {
 typedef struct References {
   GlobalTable strong, weak, pinned;
   GcListener sweeper;
+  Interner warned;  // The misuses that have been reported. The strong table's lock guards it.
 } References;
 
 // The shutdown stage for --check-refs.
@@ -43,14 +44,24 @@ void references_visit_table(const RefTable *table, Root root, RootVisitor *visit
 // asked, or NULL. The thread is runnable. Returns 0 after raising an error.
 Reference references_add(Thread *thread, RefKind kind, Value value, const void *caller);
 // Any thread may call this, in any state, and so may a finalizer.
-void references_remove(Runtime *runtime, Reference reference);
+void references_remove(Runtime *runtime, Reference reference, const void *caller);
 
 // Returns VALUE_FAILED after raising an error. The thread is runnable.
 Value references_get(Thread *thread, Reference reference);
 
 // These two say what was wrong with a reference.
 COLD Value references_raise_bad_use(Thread *thread, Reference reference, RefStatus status);
-COLD void references_warn_bad_delete(Reference reference, RefStatus status);
+COLD void references_warn_bad_delete(Runtime *runtime, Reference reference, RefStatus status,
+                                     const void *caller);
+
+static inline bool references_only_warn(const Runtime *runtime) {
+  return runtime->options.check_refs.has_word;
+}
+
+// For --check-refs=warn: prints the message and its place, unless that place has had its warning.
+// `thread` is the caller's if that is runnable, and otherwise NULL.
+COLD void references_warn_once(Runtime *runtime, const Thread *thread, const void *caller,
+                               const char *function, const char *message);
 
 // For the runtime's own use, so they do not count as the user's. The thread is runnable. Returns 0
 // after raising an error.

@@ -32,7 +32,7 @@ Value weak_ref_allocate(Thread *thread, Value *args) { return allocate(thread, a
 
 void weak_ref_finalize(void *payload) {
   const ScriptReference *self = payload;
-  if (self->reference && !self->is_deleted) references_remove(self->runtime, self->reference);
+  if (self->reference && !self->is_deleted) references_remove(self->runtime, self->reference, NULL);
 }
 
 NATIVE(reference_value) { return references_get(thread, payload_of(args[0])->reference); }
@@ -40,7 +40,7 @@ NATIVE(reference_value) { return references_get(thread, payload_of(args[0])->ref
 NATIVE(reference_delete) {
   ScriptReference *self = payload_of(args[0]);
   STORE_RELAXED(self->is_deleted, true);
-  references_remove(self->runtime, self->reference);
+  references_remove(self->runtime, self->reference, NULL);
   return VALUE_NULL;
 }
 

@@ -130,6 +130,32 @@ def test_a_library_is_loaded_first_and_unloaded_last(tmp_path: Path) -> None:
     assert (result.stdout, result.stderr) == ("hello\n", "load\nfinalize\nunload\n")
 
 
+def test_warnings_come_once_for_each_place_and_leaks_are_still_found(tmp_path: Path) -> None:
+    source = """
+        class Native {
+          foreign static sloppy(value)
+        }
+        var sum = 0
+        for (i in 1..100) sum = sum + Native.sloppy(i)
+        System.print(sum + Native.sloppy(true))
+    """
+    script = write_script(tmp_path, source).name
+    result = run(NATIVE, "--check-refs=warn", script, cwd=tmp_path)
+    assert result.stdout == run(NATIVE, script, cwd=tmp_path).stdout == "201\n"
+    place = r"\n  at sloppy \(libnative.so\+0x\w+\)(?:, from \[./main line (\d)\] .*)?\n"
+    no_slot = "wrenSetSlotDouble: there is no slot 3; the slot count is 2."
+    assert re.findall(f"nestbox: warning: (.*){place}", result.stderr) == [
+        ("wrenGetSlotBool: slot 1 holds 1, not a bool.", "5"),
+        (no_slot, "5"),
+        ("wrenReleaseHandle: cannot delete a global reference that has been deleted.", ""),
+        (no_slot, "6"),
+    ]
+    assert result.stderr.count("warning") == 4
+    assert "nestbox: 101 global references were never deleted" in result.stderr
+    run(NATIVE, "--check-refs", script, cwd=tmp_path, status=70)
+    assert "no value but warn" in run("--check-refs=loud", script, status=64).stderr
+
+
 def test_a_library_works_on_any_thread(tmp_path: Path) -> None:
     source = """
         import "thread" for Thread

@@ -381,7 +381,63 @@ START_TEST(collections_are_counted_and_timed) {
 }
 END_TEST
 
+START_TEST(a_map_is_walked_in_the_order_of_insertion) {
+  WrenVM *vm = fixture_vm("--check-refs --gc-stress");
+  fixture_evaluate(vm, "{\"c\": 3, \"gone\": 0, \"a\": 1, \"b\": 2}");
+  wrenSetSlotString(vm, 1, "gone");
+  wrenRemoveMapValue(vm, 0, 1, 2);
+  SCOPED_BUFFER(seen);
+  size_t cursor = 0;
+  while (nestboxNextMapEntry(vm, 0, &cursor, 1, 2)) {
+    buffer_printf(&seen, "%s=%g ", wrenGetSlotString(vm, 1), wrenGetSlotDouble(vm, 2));
+    wrenRemoveMapValue(vm, 0, 1, 2);
+  }
+  ck_assert_str_eq(buffer_text(&seen), "c=3 a=1 b=2 ");
+  ck_assert(!nestboxNextMapEntry(vm, 0, &cursor, 1, 2));
+  ck_assert(!nestboxNextMapEntry(vm, 0, &(size_t){SIZE_MAX}, 1, 2));
+  ck_assert_str_eq(fixture_heard(), "");
+
+  ck_assert(!nestboxNextMapEntry(vm, 0, NULL, 1, 2));
+  ck_assert_contains(fixture_heard(), "nestboxNextMapEntry: the cursor is NULL.");
+  ck_assert(!nestboxNextMapEntry(vm, 2, &cursor, 1, 3));
+  ck_assert_contains(fixture_heard(), "slot 2 holds 2, not a map.");
+  fixture_evaluate(vm, "{1: 2}");
+  ck_assert(!nestboxNextMapEntry(vm, 0, &(size_t){0}, 1, 99));
+  ck_assert_contains(fixture_heard(), "there is no slot 99");
+}
+END_TEST
+
+static const struct {
+  const char *value_and_class;
+  bool is_instance;
+} INSTANCES[] = {
+    {"[Resource.new(1), Resource]", true},
+    {"[Resource.new(1), Host]", false},
+    {"[Resource, Resource]", false},
+    {"[Resource, Class]", true},
+    {"[[], Sequence]", true},
+    {"[1, Num]", true},
+    {"[null, Object]", true},
+    {"[null, Resource]", false},
+    {"[Liar.new(), Resource]", false},
+};
+
+START_TEST(a_slots_class_can_be_tested) {
+  WrenVM *vm = fixture_vm("--check-refs");
+  ck_assert_str_eq(fixture_run(vm, "class Liar {\nconstruct new() {}\nis(other) { true }\n}"), "");
+  fixture_evaluate(vm, INSTANCES[_i].value_and_class);
+  wrenGetListElement(vm, 0, 0, 1);
+  wrenGetListElement(vm, 0, 1, 2);
+  ck_assert_int_eq(nestboxIsSlotInstance(vm, 1, 2), INSTANCES[_i].is_instance);
+  ck_assert_str_eq(fixture_heard(), "");
+  ck_assert(!nestboxIsSlotInstance(vm, 1, 3));
+  ck_assert_contains(fixture_heard(), "nestboxIsSlotInstance: slot 3 holds null, not a class.");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+  tcase_add_test(tests, a_map_is_walked_in_the_order_of_insertion);
+  tcase_add_loop_test(tests, a_slots_class_can_be_tested, 0, COUNT_OF(INSTANCES));
   tcase_add_test(tests, bad_options_give_no_vm);
   tcase_add_test(tests, modules_must_be_allowed);
   tcase_add_test(tests, timers_run_before_the_call_returns);

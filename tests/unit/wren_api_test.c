@@ -237,6 +237,8 @@ START_TEST(misuse_aborts_the_fiber) {
   WrenVM *checked = fixture_vm("--check-refs"), *plain = fixture_vm("");
   ck_assert_str_eq(fixture_run(checked, source), MISUSES[_i].error);
   ck_assert_str_eq(fixture_run(plain, source), unchecked ? unchecked : MISUSES[_i].error);
+  ck_assert_str_eq(fixture_run(fixture_vm("--check-refs=warn"), source),
+                   unchecked ? unchecked : MISUSES[_i].error);
 }
 END_TEST
 

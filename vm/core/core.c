@@ -136,8 +136,8 @@ static bool make_tables(Thread *thread) {
   vm->foreign_classes = list_new(thread, 0);
   String *name = string_from_text(thread, CORE_MODULE.name);
   vm->core_module = name ? module_new(thread, name) : NULL;
-  return vm->out_of_memory && vm->modules && vm->faulty_sources && vm->foreign_classes && vm->core_module &&
-         symbols_init(thread, &vm->symbols);
+  return vm->out_of_memory && vm->modules && vm->faulty_sources && vm->foreign_classes &&
+         vm->core_module && symbols_init(thread, &vm->symbols);
 }
 
 bool core_bootstrap(Thread *thread) {

@@ -46,10 +46,22 @@ static void call_on_new_thread(WrenVM *vm) {
 
 static void twice(WrenVM *vm) { wrenSetSlotDouble(vm, 0, 2 * wrenGetSlotDouble(vm, 1)); }
 
+// Makes three mistakes that are harmless, and leaks a handle. Exported, so that warnings name it.
+void sloppy(WrenVM *vm);
+void sloppy(WrenVM *vm) {
+  wrenSetSlotDouble(vm, 3, wrenGetSlotBool(vm, 1) ? 1 : 2);
+  WrenHandle *handle = wrenGetSlotHandle(vm, 3);
+  wrenSetSlotHandle(vm, 0, handle);
+  wrenReleaseHandle(vm, handle);
+  wrenReleaseHandle(vm, handle);
+  if (!wrenGetSlotHandle(vm, 1)) fputs("no handle\n", stderr);
+}
+
 WrenForeignMethodFn nestboxBindForeignMethod(UNUSED WrenVM *vm, UNUSED const char *module,
                                              UNUSED const char *className, UNUSED bool isStatic,
                                              const char *signature) {
   if (strcmp(signature, "twice(_)") == 0) return twice;
+  if (strcmp(signature, "sloppy(_)") == 0) return sloppy;
   return strcmp(signature, "onThread(_)") == 0 ? call_on_new_thread : NULL;
 }
 
