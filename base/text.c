@@ -136,6 +136,14 @@ ShortText text_size(uint64_t bytes) {
 
 ShortText text_seconds(int64_t time_ns) { return text_fixed((double)time_ns / NS_PER_SECOND, 3); }
 
+ShortText text_timestamp(int64_t epoch_ns) {
+  struct tm time = {0};
+  localtime_r(&(time_t){epoch_ns / NS_PER_SECOND}, &time);
+  ShortText stamp = {""};
+  strftime(stamp.text, sizeof stamp.text, "%Y_%m_%d_%H_%M_%S", &time);
+  return stamp;
+}
+
 ShortText text_duration(int64_t duration_ns) {
   if (duration_ns < NS_PER_MS) return with_unit((double)duration_ns / NS_PER_US, 0, " us");
   if (duration_ns < NS_PER_SECOND) return with_unit((double)duration_ns / NS_PER_MS, 2, " ms");
@@ -170,7 +178,7 @@ bool text_parse_size(const char *text, uint64_t *bytes) {
 }
 
 bool text_parse_duration(const char *text, int64_t *duration_ns) {
-  static const Unit UNITS[] = {{"us", 1e3}, {"ms", 1e6},   {"s", 1e9},
+  static const Unit UNITS[] = {{"ns", 1},   {"us", 1e3},   {"ms", 1e6},   {"s", 1e9},
                                {"m", 60e9}, {"h", 3600e9}, {"d", 86400e9}};
   double amount = 0;
   if (strcmp(text, "0") != 0 && !parse_quantity(text, UNITS, COUNT_OF(UNITS), &amount)) {
@@ -178,4 +186,9 @@ bool text_parse_duration(const char *text, int64_t *duration_ns) {
   }
   *duration_ns = (int64_t)amount;
   return true;
+}
+
+bool text_parse_switch(const char *text, bool *is_on) {
+  *is_on = strcasecmp(text, "true") == 0;
+  return *is_on || strcasecmp(text, "false") == 0;
 }

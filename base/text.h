@@ -46,10 +46,14 @@ ShortText text_count(uint64_t count);               // "1,234,567"
 ShortText text_size(uint64_t bytes);                // "512 B", "1.5 MB"
 ShortText text_seconds(int64_t time_ns);            // "1.250", in one unit whatever the size.
 ShortText text_duration(int64_t duration_ns);       // "85 us", "3.20 ms", "1.50 s"
+ShortText text_timestamp(
+    int64_t epoch_ns);  // "2030_03_17_09_00_00", local, as the JDK names files.
 
-// Parse "64M" and "1.5s". Sizes take K, M and G, and times us, ms, s, m, h and d, in either case.
-// A time needs its unit unless it is 0.
+// Parse "64M" and "1.5s". Sizes take K, M and G, and times ns, us, ms, s, m, h and d, in either
+// case. A time needs its unit unless it is 0.
 MUST_CHECK bool text_parse_size(const char *text, uint64_t *bytes);
 MUST_CHECK bool text_parse_duration(const char *text, int64_t *duration_ns);
+// Parses "true" or "false", in either case.
+MUST_CHECK bool text_parse_switch(const char *text, bool *is_on);
 
 #endif

@@ -92,13 +92,14 @@ static bool parse_moment(const char *text, int64_t epoch_ns, Moment *moment) {
   return true;
 }
 
-typedef enum { VALUE_TEXT, VALUE_DURATION, VALUE_SIZE, VALUE_MOMENT } ValueKind;
+typedef enum { VALUE_TEXT, VALUE_DURATION, VALUE_SIZE, VALUE_MOMENT, VALUE_SWITCH } ValueKind;
 
 static const char *const EXPECTED[] = {
     [VALUE_TEXT] = "some text",
     [VALUE_DURATION] = "a time such as 30s, 10m or 2h",
     [VALUE_SIZE] = "a size such as 500K or 20M",
     [VALUE_MOMENT] = "a moment such as -5m, 09:00, 2030-03-17T09:00:00 or 2030-03-17T08:00:00Z",
+    [VALUE_SWITCH] = "true or false",
 };
 
 #define AT(member) offsetof(RecorderOptions, member)
@@ -117,6 +118,12 @@ static const struct {
     {"maxsize", AT(max_bytes), VALUE_SIZE, RECORDER_START | RECORDER_DUMP},
     {"begin", AT(begin), VALUE_MOMENT, RECORDER_DUMP},
     {"end", AT(end), VALUE_MOMENT, RECORDER_DUMP},
+    {"dumponexit", AT(dumps_on_exit), VALUE_SWITCH, RECORDER_START},
+    {"settings", AT(settings), VALUE_TEXT, RECORDER_START},
+    {"path-to-gc-roots", AT(wants_paths_to_roots), VALUE_SWITCH, RECORDER_START | RECORDER_DUMP},
+    {"disk", AT(ignored_switch), VALUE_SWITCH, RECORDER_START},
+    {"flush-interval", AT(ignored_ns), VALUE_DURATION, RECORDER_START},
+    {"verbose", AT(ignored_switch), VALUE_SWITCH, RECORDER_CHECK},
 };
 
 static bool parse_value(ValueKind kind, const char *text, int64_t epoch_ns, void *place) {
@@ -124,6 +131,7 @@ static bool parse_value(ValueKind kind, const char *text, int64_t epoch_ns, void
     case VALUE_DURATION: return text_parse_duration(text, place);
     case VALUE_SIZE: return text_parse_size(text, place);
     case VALUE_MOMENT: return parse_moment(text, epoch_ns, place);
+    case VALUE_SWITCH: return text_parse_switch(text, place);
     case VALUE_TEXT: *(const char **)place = text; break;
   }
   return text[0] != '\0';
@@ -141,4 +149,13 @@ bool recorder_options_set(RecorderOptions *options, RecorderCommand command, con
     buffer_printf(&keys, "%s%s", keys.length > 0 ? ", " : "", OPTIONS[i].key);
   }
   return error_set(error, "unknown option '%s'; this command takes %s", key, buffer_text(&keys));
+}
+
+void recorder_options_append_notes(const RecorderOptions *options, Buffer *reply) {
+  if (options->settings && strcmp(options->settings, "default") != 0) {
+    buffer_append_text(reply, "\nsettings changes nothing: every recording has the same events.\n");
+  }
+  if (options->wants_paths_to_roots) {
+    buffer_append_text(reply, "\npath-to-gc-roots changes nothing: GC.heap_dump has the paths.\n");
+  }
 }

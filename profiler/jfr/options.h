@@ -3,7 +3,7 @@
 #ifndef NESTBOX_PROFILER_JFR_OPTIONS_H
 #define NESTBOX_PROFILER_JFR_OPTIONS_H
 
-#include "base/error.h"
+#include "base/buffer.h"
 
 typedef enum {
   RECORDER_START = 1 << 0,
@@ -27,6 +27,13 @@ typedef struct {
   uint64_t max_bytes;
   Moment begin;
   Moment end;
+  bool dumps_on_exit;
+
+  // The JDK's, which we take but do not follow. See recorder_options_append_notes.
+  const char *settings;
+  bool wants_paths_to_roots;
+  bool ignored_switch;
+  int64_t ignored_ns;
 } RecorderOptions;
 
 // Sets one option from its text, such as "maxsize" and "10M", if the command has that option.
@@ -37,5 +44,8 @@ typedef struct {
 MUST_CHECK bool recorder_options_set(RecorderOptions *options, RecorderCommand command,
                                      const char *key, const char *value, int64_t epoch_ns,
                                      Error *error);
+
+// Says so if an option was given that asks for events which the recording will not have.
+void recorder_options_append_notes(const RecorderOptions *options, Buffer *reply);
 
 #endif

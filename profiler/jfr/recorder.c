@@ -426,8 +426,10 @@ bool recorder_stop(Recorder *recorder, const RecorderOptions *options, int64_t n
   Recording *recording = find_recording(recorder, options->name, error);
   if (!recording) return false;
   SCOPED_BUFFER(given_path);
-  if (options->filename && !(recording_choose_path(options->filename, 0, 0, &given_path, error) &&
-                             check_path_is_free(recorder, &given_path, recording, error))) {
+  if (options->filename &&
+      !(recording_choose_path(options->filename, recording->id, now_ns + recorder->epoch_offset_ns,
+                              &given_path, error) &&
+        check_path_is_free(recorder, &given_path, recording, error))) {
     return false;
   }
   const Buffer *path = options->filename ? &given_path : &recording->path;

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -17,13 +18,15 @@ static int64_t deadline_after(int64_t now_ns, int64_t duration_ns) {
 
 static bool is_number(const char *text) { return text[strspn(text, "0123456789")] == '\0'; }
 
+static bool is_folder(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 static void append_new_filename(uint32_t id, int64_t epoch_ns, Buffer *path) {
-  struct tm time = {0};
-  localtime_r(&(time_t){epoch_ns / NS_PER_SECOND}, &time);
   buffer_printf(path, "nestbox-pid-%d-", getpid());
   if (id != 0) buffer_printf(path, "id-%u-", id);
-  buffer_printf(path, "%d_%02d_%02d_%02d_%02d_%02d", time.tm_year + 1900, time.tm_mon + 1,
-                time.tm_mday, time.tm_hour, time.tm_min, time.tm_sec);
+  buffer_append_text(path, text_timestamp(epoch_ns).text);
   size_t stem = path->length;
   buffer_append_text(path, ".jfr");
   for (int number = 2; !path->failed && access(path->bytes, F_OK) == 0; number++) {
@@ -41,9 +44,9 @@ bool recording_choose_path(const char *filename, uint32_t id, int64_t epoch_ns, 
     }
     buffer_printf(path, "%s%s", folder, text_ends_with(folder, "/") ? "" : "/");
   }
-  if (filename) {
-    buffer_append_text(path, filename);
-  } else {
+  if (filename) buffer_append_text(path, filename);
+  if (!filename || is_folder(buffer_text(path))) {
+    if (!text_ends_with(buffer_text(path), "/")) buffer_append_byte(path, '/');
     append_new_filename(id, epoch_ns, path);
   }
   return path->failed ? error_out_of_memory(error) : output_path_check(path->bytes, error);
@@ -78,7 +81,7 @@ bool recording_init(Recording *recording, uint32_t id, const RecorderOptions *op
   }
   if (recording->name.failed) return error_out_of_memory(error);
   // A recording that ends by itself needs a file, or its data would go with it.
-  if (!options->filename && options->duration_ns == 0) return true;
+  if (!options->filename && options->duration_ns == 0 && !options->dumps_on_exit) return true;
   return recording_choose_path(options->filename, id, epoch_ns, &recording->path, error);
 }
 

@@ -44,8 +44,8 @@ bool recording_is_called(const Recording *recording, const char *name);
 // Appends "Recording 1: name=1 (running)" and a newline.
 void recording_describe(const Recording *recording, Buffer *out);
 
-// Makes `filename` absolute and checks that it could be written. Given NULL, makes up a name that
-// no file has yet, from the time and the recording's id, which is 0 for all recordings.
+// Makes `filename` absolute and checks that it could be written. Given NULL or a folder, makes up
+// a name that no file has yet, from the time and the recording's id, which is 0 for all recordings.
 MUST_CHECK bool recording_choose_path(const char *filename, uint32_t id, int64_t epoch_ns,
                                       Buffer *path, Error *error);
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/console.h"
@@ -34,22 +35,40 @@ static bool parse_pid(const char *text, int *pid, Error *error) {
   return error_set(error, "'%s' is not a process id; see nestbox ctl --help", text);
 }
 
-// Copies an argument, making the path in it absolute if it has one.
-static bool resolve_argument(const char *command, const char *argument, Buffer *out, Error *error) {
+// A VM in a container may have another folder under the name of ours, or none.
+static bool sees_our_folder(const OtherProcess *process, const char *folder) {
+  int fd = other_process_open_folder(process, folder);
+  if (fd < 0) return errno != ENOENT && errno != ENOTDIR;  // Otherwise we cannot tell.
+  struct stat ours, theirs;
+  bool is_same = stat(".", &ours) == 0 && fstat(fd, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
+                 ours.st_ino == theirs.st_ino;
+  close(fd);
+  return is_same;
+}
+
+// Copies an argument. A relative path in it starts from our folder, if the VM can reach that.
+static bool resolve_argument(const OtherProcess *process, const char *command, const char *argument,
+                             Buffer *out, Error *error) {
   const char *path = attach_path_in_argument(command, argument);
+  buffer_append(out, argument, path ? (size_t)(path - argument) : strlen(argument));
   if (path && path[0] != '\0' && path[0] != '/') {
     char folder[PATH_MAX];
     if (!getcwd(folder, sizeof folder)) {
       return error_set_errno(error, errno, "cannot find %s", path);
     }
-    buffer_printf(out, "%.*s%s/%s", (int)(path - argument), argument, folder, path);
-  } else {
-    buffer_append(out, argument, strlen(argument) + 1);
+    if (sees_our_folder(process, folder)) {
+      buffer_printf(out, "%s/", folder);
+    } else {
+      console_notice("the VM cannot reach this folder, so look for /proc/%d/cwd/%s", process->pid,
+                     path);
+    }
   }
+  buffer_append(out, path ?: "", strlen(path ?: "") + 1);
   return !out->failed || error_out_of_memory(error);
 }
 
-static bool build_request(char *const *words, int count, Buffer *request, Error *error) {
+static bool build_request(const OtherProcess *process, char *const *words, int count,
+                          Buffer *request, Error *error) {
   if (count > ATTACH_MAX_WORDS) {
     return error_set(error, "the command has more than %d words", ATTACH_MAX_WORDS);
   }
@@ -57,7 +76,7 @@ static bool build_request(char *const *words, int count, Buffer *request, Error 
   char *resolved[ATTACH_MAX_WORDS] = {count > 0 ? words[0] : "help"};
   bool succeeded = true;
   for (int i = 1; succeeded && i < count; i++) {
-    succeeded = resolve_argument(words[0], words[i], &copies[i], error);
+    succeeded = resolve_argument(process, words[0], words[i], &copies[i], error);
     resolved[i] = copies[i].bytes;
   }
   if (succeeded) attach_append_request(request, resolved, MAX(count, 1));
@@ -88,19 +107,29 @@ static ExitStatus exchange(int fd, const Buffer *request, Error *error) {
   return STATUS_IO_ERROR;
 }
 
+static ExitStatus ask(const OtherProcess *process, char *const *words, int count, Error *error) {
+  SCOPED_BUFFER(request);
+  if (!build_request(process, words, count, &request, error)) return STATUS_USAGE;
+  int fd = ctl_connect(process, error);
+  if (fd < 0) return STATUS_NO_INPUT;
+  ExitStatus status = exchange(fd, &request, error);
+  close(fd);
+  return status;
+}
+
 static ExitStatus run(int argc, char **argv, Error *error) {
   if (argc > 1 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
     return print_help(error);
   }
   int pid = 0;
-  SCOPED_BUFFER(request);
-  if (!parse_pid(argv[1], &pid, error) || !build_request(argv + 2, argc - 2, &request, error)) {
-    return STATUS_USAGE;
+  if (!parse_pid(argv[1], &pid, error)) return STATUS_USAGE;
+  OtherProcess process;
+  if (!other_process_open(&process, pid)) {
+    error_set_errno(error, errno, "cannot attach to process %d", pid);
+    return STATUS_NO_INPUT;
   }
-  int fd = ctl_connect(pid, error);
-  if (fd < 0) return STATUS_NO_INPUT;
-  ExitStatus status = exchange(fd, &request, error);
-  close(fd);
+  ExitStatus status = ask(&process, argv + 2, argc - 2, error);
+  other_process_close(&process);
   return status;
 }
 

@@ -7,9 +7,9 @@
 #ifndef NESTBOX_RUNTIME_CLI_CTL_CONNECT_H
 #define NESTBOX_RUNTIME_CLI_CTL_CONNECT_H
 
-#include "base/error.h"
+#include "base/other_process.h"
 
-// Returns a socket whose other end is that very process, or -1.
-int ctl_connect(int pid, Error *error);
+// Returns a socket whose other end is that very process, or -1. Changes the current folder.
+int ctl_connect(const OtherProcess *process, Error *error);
 
 #endif

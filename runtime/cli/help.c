@@ -92,7 +92,8 @@ void help_format(int width, bool has_color, Buffer *out) {
   out->failed |= !help_visit_options(add_option, &page);
   buffer_append_byte(out, '\n');
   add_wrapped(&page,
-              "Sizes take K, M or G, and times us, ms, s or m. In a path, %p is the process id. "
+              "Sizes take K, M or G, and times us, ms, s or m. In a path, %p is the process id and "
+              "%t the time. "
               "NESTBOX_OPTIONS may hold any option but the general ones. More: man nestbox.",
               0, 0);
 }

@@ -1,6 +1,7 @@
 #include "runtime/control/commands.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/output_file.h"
@@ -16,6 +17,13 @@ static bool print_version(const CommandCall *call, UNUSED Error *error) {
 }
 
 static bool print_uptime(const CommandCall *call, UNUSED Error *error) {
+  if (command_switch(call, "-date")) {
+    struct tm time = {0};
+    localtime_r(&(time_t){clock_epoch_ns() / NS_PER_SECOND}, &time);
+    char date[40] = "";
+    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%S%z: ", &time);
+    buffer_append_text(call->reply, date);
+  }
   buffer_printf(call->reply, "%s s\n", text_seconds(clock_now_ns() - call->runtime->start_ns).text);
   return true;
 }
@@ -34,10 +42,11 @@ static bool print_flags(const CommandCall *call, UNUSED Error *error) {
 static bool print_help(const CommandCall *call, Error *error);
 
 static const Command OWN[] = {
-    {"help", print_help, "List the commands, or explain one.", .takes = TAKES_COMMAND},
+    {"help", print_help, "List the commands, or explain one.", .takes = TAKES_COMMAND,
+     .flags = {"-all"}},
     {"VM.version", print_version, .summary = "Show the version of nestbox."},
-    {"VM.uptime", print_uptime, .summary = "Show how long the VM has run."},
-    {"VM.flags", print_flags, .summary = "Show the options in force."},
+    {"VM.uptime", print_uptime, .summary = "Show how long the VM has run.", .flags = {"-date"}},
+    {"VM.flags", print_flags, .summary = "Show the options in force.", .flags = {"-all"}},
 };
 
 // Ours come before the subsystems'. Returns NULL past the last.
@@ -80,20 +89,28 @@ static void append_syntax(const Command *command, Buffer *out) {
   if (OPERANDS[command->takes]) buffer_printf(out, " %s", OPERANDS[command->takes]);
 }
 
+static void explain(const Command *command, Buffer *out) {
+  buffer_printf(out, "%s\n%s\n\nSyntax : %s", command->name, command->summary, command->name);
+  append_syntax(command, out);
+  buffer_append_byte(out, '\n');
+  if (command->details) buffer_printf(out, "\n%s\n", command->details);
+}
+
 static bool print_help(const CommandCall *call, Error *error) {
-  if (!call->operand) {
+  const Command *command;
+  if (call->operand) {
+    if (!(command = find_command(call->operand, error))) return false;
+    explain(command, call->reply);
+  } else if (command_switch(call, "-all")) {
+    for (size_t i = 0; (command = command_at(i)); i++) {
+      if (i > 0) buffer_append_byte(call->reply, '\n');
+      explain(command, call->reply);
+    }
+  } else {
     buffer_append_text(call->reply, "The following commands are available:\n");
     attach_list_commands(call->reply);
     buffer_append_text(call->reply, "\nFor more about one of them, use 'help COMMAND'.\n");
-    return true;
   }
-  const Command *command = find_command(call->operand, error);
-  if (!command) return false;
-  buffer_printf(call->reply, "%s\n%s\n\nSyntax : %s", command->name, command->summary,
-                command->name);
-  append_syntax(command, call->reply);
-  buffer_append_byte(call->reply, '\n');
-  if (command->details) buffer_printf(call->reply, "\n%s\n", command->details);
   return true;
 }
 
@@ -115,17 +132,25 @@ const char *attach_path_in_argument(const char *command, const char *argument) {
 }
 
 // Opening a pipe waits for a reader, and would hold up later commands and shutdown until one came.
-static bool check_path(const char *path, Error *error) {
+static bool check_kind_of_file(const char *path, Error *error) {
   if (!*path) return error_set(error, "the file's name is empty");
-  if (output_path_is_stream(path)) {
-    return error_set(error, "cannot write %s: it is not a regular file", path);
-  }
-  return output_path_check(path, error);
+  struct stat status;
+  bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+  return is_folder || !output_path_is_stream(path) ||
+         error_set(error, "cannot write %s: it is not a regular file", path);
+}
+
+static bool is_use_of(const char *flag, const char *argument) {
+  size_t length = strcspn(flag, "=");
+  if (strncmp(flag, argument, length) != 0) return false;
+  const char *rest = argument + length;
+  if (flag[length] == '=') return *rest == '=';
+  return !*rest || (*rest == '=' && text_parse_switch(rest + 1, &(bool){false}));
 }
 
 static bool has_flag(const Command *command, const char *argument) {
   FOR_EACH_FLAG (flag, command) {
-    if (strncmp(*flag, argument, strcspn(*flag, "=") + 1) == 0) return true;
+    if (is_use_of(*flag, argument)) return true;
   }
   return false;
 }
@@ -133,7 +158,7 @@ static bool has_flag(const Command *command, const char *argument) {
 static bool take_argument(const Command *command, const char *argument, CommandCall *call,
                           Error *error) {
   const char *path = path_in(command, argument);
-  if (command->takes == TAKES_SETTINGS) return !path || check_path(path, error);
+  if (command->takes == TAKES_SETTINGS) return !path || check_kind_of_file(path, error);
   if (has_flag(command, argument)) return true;
   const char *operand = command->takes == TAKES_COMMAND ? argument : path;
   if (!operand || call->operand) {
@@ -150,7 +175,8 @@ static bool run_on_file(const Command *command, CommandCall call, Error *error) 
   char *path = options_expand_path(call.operand);
   if (!path) return error_out_of_memory(error);
   call.operand = path;
-  bool succeeded = check_path(path, error) && command->run(&call, error);
+  bool succeeded = check_kind_of_file(path, error) && output_path_check(path, error) &&
+                   command->run(&call, error);
   free(path);
   return succeeded;
 }

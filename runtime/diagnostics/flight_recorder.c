@@ -118,6 +118,7 @@ bool flight_recorder_command(Runtime *runtime, const char *verb, int argument_co
   if (options.filename && !filename) return error_out_of_memory(error);
   options.filename = filename;
   bool succeeded = run_command(runtime->flight_recorder, command, &options, reply, error);
+  if (succeeded) recorder_options_append_notes(&options, reply);
   free(filename);
   return succeeded;
 }
@@ -183,10 +184,12 @@ static bool control_recorder(const CommandCall *call, Error *error) {
 static const Command COMMANDS[] = {
     {"JFR.start", control_recorder, "Start a flight recording.",
      "A time is like 30s or 10m, and a size like 20M. Data past maxage or maxsize is\n"
-     "let go, the oldest first.",
+     "let go, the oldest first. The JDK's settings, disk, flush-interval and\n"
+     "path-to-gc-roots change nothing.",
      TAKES_SETTINGS,
      .settings =
-         "[name=NAME] [filename=FILE] [delay=TIME] [duration=TIME] [maxage=TIME] [maxsize=SIZE]"},
+         "[name=NAME] [filename=FILE] [delay=TIME] [duration=TIME] [maxage=TIME] [maxsize=SIZE] "
+         "[dumponexit=true]"},
     {"JFR.check", control_recorder, "List the recordings.", NULL, TAKES_SETTINGS,
      .settings = "[name=NAME]"},
     {"JFR.dump", control_recorder, "Write out a recording, and leave it running.",

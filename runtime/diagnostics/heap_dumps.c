@@ -170,7 +170,7 @@ static bool dump_heap(const CommandCall *call, Error *error) {
     return error_set(error, "-gz must be from 1 to 9, not '%s'", level);
   }
   struct stat status;
-  if (stat(call->operand, &status) == 0 && !command_argument(call, "-overwrite")) {
+  if (stat(call->operand, &status) == 0 && !command_switch(call, "-overwrite")) {
     return error_set(error, "%s exists; GC.heap_dump -overwrite replaces it", call->operand);
   }
   int64_t start_ns = clock_now_ns();
@@ -190,8 +190,8 @@ static const Command COMMANDS[] = {
      .flags = {"-all", "-parallel=N"}},
     {"GC.heap_dump", dump_heap, "Write the live objects to an .hprof file.",
      "-gz, or a name that ends in .gz, compresses it. A file that exists is kept\n"
-     "unless -overwrite is given. -all changes nothing.",
-     TAKES_FILE, .flags = {"-all", "-gz=N", "-overwrite"}},
+     "unless -overwrite is given. -all and -parallel change nothing.",
+     TAKES_FILE, .flags = {"-all", "-gz=N", "-overwrite", "-parallel=N"}},
     {0},
 };
 

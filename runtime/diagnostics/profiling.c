@@ -36,8 +36,8 @@ static SessionOptions unbroken_rounds(const Options *options, ProfileKind kind, 
                           .duration_ns = options->profile_duration_ns};
 }
 
-static bool start_time(Runtime *runtime, const char *path, int64_t delay_ns, Error *error) {
-  const Options *options = &runtime->options;
+static bool start_time(Runtime *runtime, const Options *options, const char *path, int64_t delay_ns,
+                       Error *error) {
   SessionOptions rounds = unbroken_rounds(options, time_kind(options), path);
   rounds.delay_ns = delay_ns;
   rounds.period_ns = options->profile_period_ns;
@@ -58,7 +58,7 @@ static bool start_sessions(Runtime *runtime, Error *error) {
     if (!(profiling->report = session_start(profiling->sampler, &rounds, error))) return false;
   }
   return !options->profile.is_on ||
-         start_time(runtime, options->profile.path, options->profile_delay_ns, error);
+         start_time(runtime, options, options->profile.path, options->profile_delay_ns, error);
 }
 
 static bool start(Runtime *runtime, Error *error) {
@@ -126,16 +126,20 @@ static bool destroy(Runtime *runtime) {
   return true;
 }
 
-bool profiling_begin(Runtime *runtime, const char *path, Error *error) {
+static bool begin(Runtime *runtime, const Options *options, const char *path, Error *error) {
   Profiling *profiling = runtime->profiling;
   SCOPED_LOCK(&profiling->lock);
   if (profiling->has_stopped) return error_set(error, "the runtime is shutting down");
   if (profiling->time) return error_set(error, "a profile is already running");
   char *expanded = path ? options_expand_path(path) : NULL;
   if (path && !expanded) return error_out_of_memory(error);
-  bool succeeded = start_time(runtime, expanded, 0, error);
+  bool succeeded = start_time(runtime, options, expanded, 0, error);
   free(expanded);
   return succeeded;
+}
+
+bool profiling_begin(Runtime *runtime, const char *path, Error *error) {
+  return begin(runtime, &runtime->options, path, error);
 }
 
 bool profiling_end(Runtime *runtime, Error *error) {
@@ -155,7 +159,12 @@ Sampler *profiling_sampler(Runtime *runtime) { return runtime->profiling->sample
 // Live control
 
 static bool start_profile(const CommandCall *call, Error *error) {
-  if (!profiling_begin(call->runtime, call->operand, error)) return false;
+  Options options = call->runtime->options;  // It borrows the texts, which no flag here replaces.
+  for (int i = 0; i < call->argument_count; i++) {
+    const char *argument = call->arguments[i];
+    if (argument[0] == '-' && !options_parse(&options, argument, error)) return false;
+  }
+  if (!begin(call->runtime, &options, call->operand, error)) return false;
   if (call->operand) {
     command_reply_with_path(call, "Started a profile, to be written to ", "\n");
   } else {
@@ -173,8 +182,10 @@ static bool stop_profile(const CommandCall *call, Error *error) {
 static const Command COMMANDS[] = {
     {"Profile.start", start_profile, "Start sampling where time goes.",
      "FILE ends in .pb.gz, .folded or .prof. Without one, a table goes to the VM's\n"
-     "standard error.",
-     .takes = TAKES_OPTIONAL_FILE},
+     "standard error. The flags are the command line's, and hold for this profile.",
+     TAKES_OPTIONAL_FILE,
+     .flags = {"--profile-mode=MODE", "--profile-interval=TIME", "--profile-duration=TIME",
+               "--profile-period=TIME", "--profile-backoff=FACTOR"}},
     {"Profile.stop", stop_profile, .summary = "Stop sampling, and write the profile."},
     {0},
 };

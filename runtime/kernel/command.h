@@ -36,8 +36,9 @@ typedef struct {
   const char *summary;
   const char *details;
   CommandTakes takes;
-  const char *flags[COMMAND_MAX_FLAGS];  // Such as "-all", or "-gz=N" for one that takes a value.
-  const char *settings;                  // For help.
+  // A switch such as "-all", which "=true" or "=false" may follow, or "-gz=N" for one with a value.
+  const char *flags[COMMAND_MAX_FLAGS];
+  const char *settings;  // For help.
 } Command;
 
 // Returns what follows `prefix` in the last argument that starts with it, or NULL.
@@ -46,6 +47,12 @@ static inline const char *command_argument(const CommandCall *call, const char *
     if (text_starts_with(call->arguments[i], prefix)) return call->arguments[i] + strlen(prefix);
   }
   return NULL;
+}
+
+static inline bool command_switch(const CommandCall *call, const char *name) {
+  const char *rest = command_argument(call, name);
+  bool is_on;
+  return rest && (!*rest || (text_parse_switch(rest + 1, &is_on) && is_on));
 }
 
 static inline void command_reply_with_path(const CommandCall *call, const char *before,

@@ -28,8 +28,17 @@ static char **path_of(const Options *options, const OptionSpec *spec) {
 
 char *options_expand_path(const char *path) {
   Buffer expanded = {0};
-  for (const char *mark; (mark = strstr(path, "%p")); path = mark + 2) {
-    buffer_printf(&expanded, "%.*s%d", (int)(mark - path), path, getpid());
+  for (const char *mark; (mark = strchr(path, '%'));) {
+    buffer_append(&expanded, path, (size_t)(mark - path));
+    path = mark + 2;
+    if (mark[1] == 'p') {
+      buffer_printf(&expanded, "%d", getpid());
+    } else if (mark[1] == 't') {
+      buffer_append_text(&expanded, text_timestamp(clock_epoch_ns()).text);
+    } else {
+      buffer_append_byte(&expanded, '%');
+      path = mark + 1;
+    }
   }
   buffer_append_text(&expanded, path);
   if (expanded.failed) buffer_free(&expanded);

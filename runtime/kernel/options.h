@@ -117,7 +117,8 @@ MUST_CHECK bool options_check_paths(const Options *options, Error *error);
 // Appends the options that are set or have a default, as arguments separated by spaces.
 void options_describe(const Options *options, Buffer *out);
 
-// Returns a copy of `path` with each %p replaced by the process id, or NULL.
+// Returns a copy of `path` with each %p replaced by the process id and each %t by the time, or
+// NULL.
 char *options_expand_path(const char *path);
 
 #endif

@@ -29,6 +29,7 @@ from live_control import (
     socket_path,
 )
 from profile_support import wait_until
+from whole_files import read_recording
 
 
 def ctl(vm: Process, *words: Argument, cwd: Path | None = None) -> str:
@@ -253,6 +254,53 @@ def test_recordings_are_numbered_dumped_and_stopped(vm: Process, tmp_path: Path)
     assert "name" in failure(vm, "JFR.stop")
     ctl(vm, "JFR.stop", "name=1")
     assert ctl(vm, "JFR.check").startswith("Recording 2: ")
+
+
+def test_the_jdks_spellings(vm: Process, tmp_path: Path) -> None:
+    assert '"main"' in ctl(vm, "Thread.print", "-l=true", "-e=false")
+    assert "Kept" in ctl(vm, "GC.class_histogram", "-all=true", "-parallel=2")
+    assert "--max-depth" in ctl(vm, "VM.flags", "-all")
+    assert re.fullmatch(r"\d{4}-\d\d-\d\dT\S+: [\d.]+ s\n", ctl(vm, "VM.uptime", "-date"))
+    assert ctl(vm, "help", "-all").count("Syntax : ") == len(re.findall(r"\S  +\S", ctl(vm)))
+
+    dump = tmp_path / "heap.hprof"
+    dump.write_text("precious")
+    assert "exists" in failure(vm, "GC.heap_dump", "-overwrite=false", dump)
+    assert "unexpected" in failure(vm, "GC.heap_dump", "-overwrite=perhaps", dump)
+    assert dump.read_text() == "precious"
+    ctl(vm, "GC.heap_dump", "-overwrite=true", "-parallel=2", dump)
+    assert dump.read_bytes().startswith(b"JAVA PROFILE")
+
+    quiet = ["settings=default", "disk=true", "path-to-gc-roots=false", "flush-interval=1s"]
+    assert "changes nothing" not in ctl(vm, "JFR.start", *quiet)
+    assert "settings changes nothing" in ctl(vm, "JFR.start", "settings=profile")
+    assert ctl(vm, "JFR.check", "verbose=true").count("(running)") == 2
+    assert "true or false" in failure(vm, "JFR.start", "disk=big")
+
+
+def test_recordings_get_their_names_as_in_the_jdk(tmp_path: Path) -> None:
+    time = r"\d{4}(_\d\d){5}"
+    (tmp_path / "kept").mkdir()
+    with running(tmp_path, IDLE) as vm:
+        ctl(vm, "JFR.start", "dumponexit=true")
+        ctl(vm, "JFR.dump", "filename=100%-%p-%t.jfr", cwd=tmp_path)
+        ctl(vm, "JFR.dump", "name=1", "filename=kept", cwd=tmp_path)
+        finish(vm)
+    files = sorted(tmp_path.rglob("*.jfr"))
+    invented = f"nestbox-pid-{vm.pid}-id-1-{time}"
+    patterns = [f"100%-{vm.pid}-{time}", f"kept/{invented}", invented]
+    for file, pattern in zip(files, patterns, strict=True):
+        assert re.fullmatch(rf"{pattern}\.jfr", str(file.relative_to(tmp_path)))
+        read_recording(file)
+
+
+def test_a_profile_takes_its_own_flags(vm: Process, tmp_path: Path) -> None:
+    profile = tmp_path / "waiting.folded"
+    assert "cpu or wall" in failure(vm, "Profile.start", "--profile-mode=sun")
+    ctl(vm, "Profile.start", "--profile-mode=wall", "--profile-duration=20ms", profile)
+    wait_until(lambda: profile.exists() and "readLine" in profile.read_text())
+    ctl(vm, "Profile.stop")
+    assert "--profile-mode=cpu" in ctl(vm, "VM.flags")
 
 
 def test_every_failure_has_a_reason(vm: Process, tmp_path: Path) -> None:
