@@ -26,7 +26,7 @@ static void write_now(const char *bytes, size_t length) {
 
 static void flush_pending(void) {
   write_now(pending, console.length);
-  console.length = 0;
+  STORE_RELAXED(console.length, 0);
 }
 
 int console_write(const char *bytes, size_t length, bool add_newline) {
@@ -39,12 +39,17 @@ int console_write(const char *bytes, size_t length, bool add_newline) {
     write_now(bytes, length);
   } else if (length > 0) {
     memcpy(pending + console.length, bytes, length);
-    console.length += length;
+    STORE_RELAXED(console.length, console.length + length);
   }
-  if (add_newline) pending[console.length++] = '\n';
+  if (add_newline) {
+    pending[console.length] = '\n';
+    STORE_RELAXED(console.length, console.length + 1);
+  }
   if (console.mode == MODE_TERMINAL) flush_pending();
   return console.failure;
 }
+
+bool console_has_pending(void) { return LOAD_RELAXED(console.length) > 0; }
 
 int console_flush(void) {
   SCOPED_LOCK(&console.lock);

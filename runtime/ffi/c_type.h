@@ -67,6 +67,12 @@ const CSignature *c_signature_parse(const char *text, Arena *arena, Error *error
 // Returns NULL if the type is not a struct with a field of that name.
 const CField *c_type_find_field(const CType *type, const char *name);
 
+// A struct's field, or an array's element.
+static inline CField c_type_member(const CType *type, size_t index) {
+  if (type->kind == C_STRUCT) return type->fields[index];
+  return (CField){NULL, type->element, index * type->element->size};
+}
+
 static inline size_t c_align(size_t offset, size_t alignment) {
   return (offset + alignment - 1) / alignment * alignment;
 }

@@ -6,6 +6,7 @@
 #include "base/console.h"
 #include "runtime/ffi/convert.h"
 #include "runtime/ffi/ffi.h"
+#include "runtime/ffi/registers.h"
 #include "vm/errors.h"
 #include "vm/frames.h"
 #include "vm/list.h"
@@ -36,21 +37,36 @@ bool call_function_address(const Thread *thread, Value value, char **address) {
   return true;
 }
 
+NOINLINE static void call_through_libffi(const CCall *call) {
+  Prototype *prototype = call->prototype;
+  void *arguments[C_MAX_PARAMETERS + 1], **next = arguments;
+  for (size_t i = 0; i < prototype->signature->count; i++) {
+    char *slot = call->frame + prototype->offsets[i];
+    *next++ = slot;
+    if (i == prototype->split_parameter) *next++ = slot + sizeof(uint64_t);
+  }
+  ffi_call(&prototype->call_interface, call->function, call->frame, arguments);
+}
+
 // errno is cleared first, since functions such as strtol report only through it.
 static void *enter_c(void *context) {
   CCall *call = context;
   CCall *outer = call_in_progress;
-  console_flush();
+  if (console_has_pending()) console_flush();
   call_in_progress = call;
   errno = 0;
-  ffi_call(&call->prototype->interface, call->function, call->result, call->arguments);
+  if (call->prototype->is_direct) {
+    registers_call(call->function, call->prototype->signature->result, (Registers *)call->frame);
+  } else {
+    call_through_libffi(call);
+  }
   last_errno = errno;
   call_in_progress = outer;
   call_flush_c_output();
   return NULL;
 }
 
-static Value raise_wrong_count(Thread *thread, const CFunction *function, size_t count) {
+COLD static Value raise_wrong_count(Thread *thread, const CFunction *function, size_t count) {
   const CSignature *signature = function->prototype->signature;
   bool needs_types = signature->is_variadic && count > signature->count;
   return raise_error(thread, "'%s' takes %zu argument%s, not %zu%s.", function->name,
@@ -59,28 +75,27 @@ static Value raise_wrong_count(Thread *thread, const CFunction *function, size_t
 }
 
 static Value invoke(Thread *thread, const CFunction *function, const Value *values, size_t count) {
-  const CSignature *signature = function->prototype->signature;
+  Prototype *prototype = function->prototype;
+  const CSignature *signature = prototype->signature;
   if (count != signature->count) return raise_wrong_count(thread, function, count);
 
-  _Alignas(C_SLOT_ALIGNMENT) char frame[function->prototype->frame_size];
-  void *arguments[C_MAX_PARAMETERS];
-  char *slot = frame + c_slot_size(signature->result);
+  _Alignas(C_SLOT_ALIGNMENT) char frame[prototype->frame_size];
   Conversion conversion = {.thread = thread, .is_for_call = true};
+  Subject subject = {SUBJECT_ARGUMENT, function->name, 0, NULL};
   for (size_t i = 0; i < count; i++) {
     const CType *type = signature->parameters[i];
-    Subject subject = {SUBJECT_ARGUMENT, function->name, i, NULL};
+    char *slot = frame + prototype->offsets[i];
+    subject.index = i;
     if (!convert_to_c(&conversion, type, LOAD_RELAXED(values[i]), slot, &subject)) {
       return VALUE_FAILED;
     }
-    arguments[i] = slot;
-    slot += c_slot_size(type);
+    if (prototype->is_direct) convert_widen(type, slot);
   }
 
-  CCall call = {thread, function->prototype, FFI_FN(function->address),
-                frame,  arguments,           VALUE_NULL};
+  CCall call = {thread, prototype, FFI_FN(function->address), frame, VALUE_NULL};
   thread_run_blocked(thread, THREAD_NATIVE, enter_c, &call);
   if (call.error != VALUE_NULL) return raise_value(thread, call.error);
-  convert_narrow_result(signature->result, frame);
+  convert_narrow(signature->result, frame);
   return convert_from_c(thread, signature->result, frame,
                         &(Subject){.kind = SUBJECT_RESULT, .name = function->name});
 }

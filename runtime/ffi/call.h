@@ -14,8 +14,7 @@ typedef struct {
   Thread *thread;
   Prototype *prototype;
   void (*function)(void);
-  void *result;
-  void **arguments;
+  char *frame;
   Value error;  // Of the first callback that failed, or null.
 } CCall;
 

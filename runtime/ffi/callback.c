@@ -173,7 +173,7 @@ static void on_call(ffi_cif *interface, void *result, void **arguments, void *ca
     call_in_progress = interrupted;
     end_visit(&visit);
   }
-  convert_widen_result(result_type, result);
+  convert_widen(result_type, result);
   errno = saved_errno;
 }
 

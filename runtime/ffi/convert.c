@@ -50,20 +50,18 @@ COLD static bool refuse(Thread *thread, const Subject *subject, Value culprit, c
 
 // Integers, as 64 bits with the sign extended.
 
-static uint64_t load_integer(const CType *type, const char *bytes) {
-  union {
-    uint8_t u8;
-    uint16_t u16;
-    uint32_t u32;
-    uint64_t u64;
-  } word;
-  memcpy(&word, bytes, type->size);
+// With its size known to the compiler, the copy is one instruction.
+#define LOAD_UNALIGNED(Type, bytes) (*(Type *)memcpy(&(Type){0}, bytes, sizeof(Type)))
+
+ALWAYS_INLINE uint64_t load_integer(const CType *type, const char *bytes) {
   bool is_signed = type->kind == C_SIGNED;
   switch (type->size) {
-    case 1: return is_signed ? (uint64_t)(int8_t)word.u8 : word.u8;
-    case 2: return is_signed ? (uint64_t)(int16_t)word.u16 : word.u16;
-    case 4: return is_signed ? (uint64_t)(int32_t)word.u32 : word.u32;
-    default: return word.u64;
+    case 1: return is_signed ? (uint64_t)(int8_t)*bytes : (uint8_t)*bytes;
+    case 2:
+      return is_signed ? (uint64_t)LOAD_UNALIGNED(int16_t, bytes) : LOAD_UNALIGNED(uint16_t, bytes);
+    case 4:
+      return is_signed ? (uint64_t)LOAD_UNALIGNED(int32_t, bytes) : LOAD_UNALIGNED(uint32_t, bytes);
+    default: return LOAD_UNALIGNED(uint64_t, bytes);
   }
 }
 
@@ -81,11 +79,11 @@ static bool is_narrow_integer(const CType *type) {
   return is_integer && type->size < sizeof(ffi_arg);
 }
 
-void convert_narrow_result(const CType *type, char *bytes) {
+void convert_narrow(const CType *type, char *bytes) {
   if (is_narrow_integer(type)) store_integer(type, *(ffi_arg *)bytes, bytes);
 }
 
-void convert_widen_result(const CType *type, char *bytes) {
+void convert_widen(const CType *type, char *bytes) {
   if (is_narrow_integer(type)) *(ffi_arg *)bytes = (ffi_arg)load_integer(type, bytes);
 }
 
@@ -156,8 +154,8 @@ static const char *string_objection(const Conversion *conversion, const CType *t
   return NULL;
 }
 
-static bool pointer_to_c(Conversion *conversion, const CType *type, Value value, char *bytes,
-                         const Subject *subject) {
+NOINLINE static bool pointer_to_c(Conversion *conversion, const CType *type, Value value,
+                                  char *bytes, const Subject *subject) {
   Thread *thread = conversion->thread;
   Location location = {0};
   if (has_kind(value, KIND_STRING)) {
@@ -175,12 +173,6 @@ static bool pointer_to_c(Conversion *conversion, const CType *type, Value value,
   }
   memcpy(bytes, &location.address, sizeof location.address);
   return add_target(conversion, bytes, value);
-}
-
-// A struct's field, or an array's element.
-static CField member_of(const CType *type, size_t index) {
-  if (type->kind == C_STRUCT) return type->fields[index];
-  return (CField){NULL, type->element, index * type->element->size};
 }
 
 static Subject member_subject(const CField *member, size_t index, const Subject *outer) {
@@ -208,8 +200,8 @@ static bool map_to_c(Conversion *conversion, const CType *type, const Map *map, 
   return true;
 }
 
-static bool aggregate_to_c(Conversion *conversion, const CType *type, Value value, char *bytes,
-                           const Subject *subject) {
+NOINLINE static bool aggregate_to_c(Conversion *conversion, const CType *type, Value value,
+                                    char *bytes, const Subject *subject) {
   memset(bytes, 0, type->size);
   if (has_kind(value, KIND_MAP) && has_names(type)) {
     return map_to_c(conversion, type, as_map(value), bytes, subject);
@@ -220,7 +212,7 @@ static bool aggregate_to_c(Conversion *conversion, const CType *type, Value valu
                   has_names(type) ? "a map or " : "", type->count);
   }
   for (size_t i = 0; i < type->count; i++) {
-    CField member = member_of(type, i);
+    CField member = c_type_member(type, i);
     if (!member_to_c(conversion, &member, i, LOAD_RELAXED(store->values[i]), bytes, subject)) {
       return false;
     }
@@ -260,12 +252,8 @@ Value convert_from_integer(Thread *thread, uint64_t bits, bool is_signed, const 
 }
 
 static Value float_from_c(const CType *type, const char *bytes) {
-  union {
-    float narrow;
-    double wide;
-  } number;
-  memcpy(&number, bytes, type->size);
-  return value_from_foreign_number(type->size == sizeof(float) ? number.narrow : number.wide);
+  return value_from_foreign_number(type->size == sizeof(float) ? LOAD_UNALIGNED(float, bytes)
+                                                               : LOAD_UNALIGNED(double, bytes));
 }
 
 static Value pointer_from_c(Thread *thread, const CType *type, const char *bytes) {
@@ -281,12 +269,12 @@ static bool add_member(Thread *thread, Value collection, const CField *member, V
   return name && map_set(thread, as_map(collection), value_from_object(name), value);
 }
 
-static Value aggregate_from_c(Thread *thread, const CType *type, const char *bytes,
-                              const Subject *outer) {
+NOINLINE static Value aggregate_from_c(Thread *thread, const CType *type, const char *bytes,
+                                       const Subject *outer) {
   Value collection =
       has_names(type) ? value_or_failure(map_new(thread)) : value_or_failure(list_new(thread, 0));
   for (size_t i = 0; i < type->count && collection != VALUE_FAILED; i++) {
-    CField member = member_of(type, i);
+    CField member = c_type_member(type, i);
     Subject subject = member_subject(&member, i, outer);
     Value value = convert_from_c(thread, member.type, bytes + member.offset, &subject);
     if (value == VALUE_FAILED || !add_member(thread, collection, &member, value)) {

@@ -38,9 +38,9 @@ MUST_CHECK bool convert_keep_targets(const Conversion *conversion);
 Value convert_from_c(Thread *thread, const CType *type, const char *bytes, const Subject *subject);
 Value convert_from_integer(Thread *thread, uint64_t bits, bool is_signed, const Subject *subject);
 
-// libffi passes a narrow integer result as a whole register. These change one to the other in
-// place.
-void convert_narrow_result(const CType *type, char *bytes);
-void convert_widen_result(const CType *type, char *bytes);
+// A narrow integer in a register, as in libffi's results, takes the whole of it. These change one
+// to the other in place.
+void convert_narrow(const CType *type, char *bytes);
+void convert_widen(const CType *type, char *bytes);
 
 #endif

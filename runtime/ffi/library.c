@@ -2,13 +2,12 @@
 
 #include <dlfcn.h>
 
+#include "base/shared_libraries.h"
 #include "base/text.h"
 #include "runtime/ffi/call.h"
 #include "runtime/ffi/memory.h"
 #include "vm/errors.h"
 #include "vm/string.h"
-
-enum { HIGHEST_GUESSED_VERSION = 32 };
 
 typedef struct {
   const char *name;  // NULL for the program itself.
@@ -23,14 +22,16 @@ static void *open_short_name(const char *name, Error *error) {
   const char *prefix = text_starts_with(name, "lib") ? "" : "lib";
   SCOPED_BUFFER(file);
   buffer_printf(&file, "%s%s.so", prefix, name);
-  size_t length = file.length;
   void *library = file.failed ? NULL : open_file(file.bytes);
-  if (!library) error_set(error, "%s", file.failed ? "out of memory" : dlerror());
-  for (int version = HIGHEST_GUESSED_VERSION; !library && version >= 0; version--) {
-    buffer_truncate(&file, length);
-    buffer_printf(&file, ".%d", version);
-    if (!file.failed) library = open_file(file.bytes);
+  if (library) return library;
+  error_set(error, "%s", file.failed ? "out of memory" : dlerror());
+  LibraryNames versions = {0};
+  if (!file.failed && !shared_library_versions(file.bytes, &versions)) error_out_of_memory(error);
+  for (size_t i = 0; !library && i < versions.count; i++) {
+    library = open_file(versions.items[i]);
+    if (!library && i == 0) error_set(error, "%s", dlerror());  // It says more than "no such file".
   }
+  library_names_free(&versions);
   return library;
 }
 

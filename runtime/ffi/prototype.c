@@ -1,6 +1,7 @@
 #include "runtime/ffi/prototype.h"
 
 #include "base/hash.h"
+#include "runtime/ffi/registers.h"
 #include "vm/errors.h"
 
 typedef void *Parse(const char *text, Arena *arena, Error *error);
@@ -57,24 +58,43 @@ static ffi_type *describe_to_libffi(const CType *type, Arena *arena) {
   }
 }
 
-static bool prepare(Prototype *prototype, Arena *arena, Error *error) {
-  const CSignature *signature = prototype->signature;
+// `split` is a parameter to describe as an integer and a double, unless it is past the last.
+static bool prepare_interface(ffi_cif *interface, const CSignature *signature, size_t split,
+                              Arena *arena, Error *error) {
   ffi_type *result = describe_to_libffi(signature->result, arena);
   ffi_type **parameters = arena_allocate(arena, (signature->count + 1) * sizeof(ffi_type *));
   if (!result || !parameters) return error_out_of_memory(error);
-  prototype->frame_size = c_slot_size(signature->result);
+  unsigned count = 0;
   for (size_t i = 0; i < signature->count; i++) {
-    parameters[i] = describe_to_libffi(signature->parameters[i], arena);
-    if (!parameters[i]) return error_out_of_memory(error);
-    prototype->frame_size += c_slot_size(signature->parameters[i]);
+    if (i == split) parameters[count++] = &ffi_type_uint64;
+    parameters[count] =
+        i == split ? &ffi_type_double : describe_to_libffi(signature->parameters[i], arena);
+    if (!parameters[count++]) return error_out_of_memory(error);
   }
-  unsigned count = (unsigned)signature->count;
+  unsigned fixed_count = (unsigned)signature->fixed_count + (split < signature->fixed_count);
   ffi_status status =
       signature->is_variadic
-          ? ffi_prep_cif_var(&prototype->interface, FFI_DEFAULT_ABI,
-                             (unsigned)signature->fixed_count, count, result, parameters)
-          : ffi_prep_cif(&prototype->interface, FFI_DEFAULT_ABI, count, result, parameters);
+          ? ffi_prep_cif_var(interface, FFI_DEFAULT_ABI, fixed_count, count, result, parameters)
+          : ffi_prep_cif(interface, FFI_DEFAULT_ABI, count, result, parameters);
   return status == FFI_OK || error_set(error, "libffi cannot make such a call");
+}
+
+static void lay_out_frame(Prototype *prototype) {
+  const CSignature *signature = prototype->signature;
+  prototype->is_direct = registers_assign(signature, prototype->offsets);
+  prototype->frame_size = prototype->is_direct ? sizeof(Registers) : c_slot_size(signature->result);
+  for (size_t i = 0; !prototype->is_direct && i < signature->count; i++) {
+    prototype->offsets[i] = (uint16_t)prototype->frame_size;
+    prototype->frame_size += c_slot_size(signature->parameters[i]);
+  }
+}
+
+static bool prepare(Prototype *prototype, Arena *arena, Error *error) {
+  const CSignature *signature = prototype->signature;
+  lay_out_frame(prototype);
+  size_t split = prototype->split_parameter = registers_find_faulty_struct(signature);
+  return prepare_interface(&prototype->call_interface, signature, split, arena, error) &&
+         prepare_interface(&prototype->interface, signature, signature->count, arena, error);
 }
 
 Prototype *prototype_parse(const char *text, Arena *arena, Error *error) {

@@ -14,10 +14,15 @@
 // Enough for any type, and for libffi, which writes results a whole register at a time.
 enum { C_SLOT_ALIGNMENT = 16 };
 
+// A call converts its arguments into a frame, which starts with a slot for the result.
 typedef struct {
   const CSignature *signature;
-  size_t frame_size;  // Of a slot for the result and one for each argument.
-  ffi_cif interface;
+  size_t frame_size;
+  uint16_t offsets[C_MAX_PARAMETERS];  // Of each argument in the frame.
+  bool is_direct;          // The frame is Registers, and libffi has no part in the call.
+  size_t split_parameter;  // See registers_find_faulty_struct.
+  ffi_cif call_interface;  // Has two parameters in place of that one.
+  ffi_cif interface;       // For callbacks.
 } Prototype;
 
 static inline size_t c_slot_size(const CType *type) {

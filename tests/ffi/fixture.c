@@ -47,6 +47,15 @@ double weigh(int a, double b, int c, double d, int e, double f, int g, double h,
   return sum;
 }
 
+// Just as many as fit in registers. The integers' upper bits must have been set by the caller.
+double weigh_registers(float a, int8_t b, double c, uint16_t d, float e, int f, double g, bool h,
+                       double i, long j, float k, uint32_t l, double m, float n) {
+  double values[] = {a, b, c, d, e, f, g, h, i, (double)j, k, l, m, n};
+  double sum = 0;
+  for (int index = 0; index < 14; index++) sum += values[index] * (index + 1);
+  return sum;
+}
+
 // Structs.
 
 typedef struct {
@@ -85,6 +94,45 @@ float sum_points(int count, ...) {
   while (count-- > 0) sum = add_points(sum, va_arg(arguments, Point));
   va_end(arguments);
   return sum.x + sum.y;
+}
+
+// In each of these, the struct's first word takes x86-64's last integer register.
+
+typedef struct {
+  long integer;
+  double real;
+} Mixed;
+
+typedef struct {
+  short small[2];
+  Point point;
+} ShortMixed;
+
+typedef struct {
+  double values[4];
+} Four;
+
+double mixed_last(double x, int a, int b, int c, int d, int e, Mixed mixed, double y) {
+  return x * 1e6 + (double)(a + b + c + d + e + mixed.integer) * 1e3 + mixed.real + y;
+}
+
+// The result's address takes one register, the first struct another, and the large one none.
+Four mixed_after_others(float x, Mixed first, Four large, int a, int b, int c, ShortMixed last,
+                        Mixed on_stack) {
+  return (Four){{x, first.real + large.values[3] + a + b + c,
+                 last.small[1] + (double)last.point.x + last.point.y, on_stack.real}};
+}
+
+double mixed_variadic(double x, int a, int b, int c, int d, int e, ...) {
+  va_list arguments;
+  va_start(arguments, e);
+  Mixed mixed = va_arg(arguments, Mixed);
+  va_end(arguments);
+  return mixed_last(x, a, b, c, d, e, mixed, 0);
+}
+
+double relay_mixed(double (*callback)(double, int, int, int, int, int, Mixed)) {
+  return callback(1.5, 1, 2, 3, 4, 5, (Mixed){6, 0.25});
 }
 
 // Callbacks.

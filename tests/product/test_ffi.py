@@ -35,6 +35,21 @@ def test_script(script: Path, flags: list[str]) -> None:
     check_expectations(script, *flags)
 
 
+@pytest.mark.parametrize("version", ["199", "20240116.0", "1.1"])
+def test_a_short_name_finds_the_highest_version(tmp_path: Path, version: str) -> None:
+    (tmp_path / f"libpick.so.{version}").symlink_to(BUILD / "tests/libfixture.so")
+    for other in ["libpick.so.0", "libpick.so.999.bak", "libpicky.so.999"]:
+        (tmp_path / other).symlink_to(BUILD / "tests/libnative.so")
+    (tmp_path / "libbroken.so.77").write_text("not a library")
+    code = """
+        import "ffi" for Library
+        System.print(Library.open("pick").has("answer"))
+        System.print(Fiber.new { Library.open("broken") }.try())
+    """
+    result = run("-e", code, env={"LD_LIBRARY_PATH": str(tmp_path)})
+    assert re.fullmatch(r"true\n.*libbroken.so.77: file too short.\n", result.stdout)
+
+
 def test_code_in_the_manual(tmp_path: Path) -> None:
     blocks = re.findall(r"```wren\n(.*?)```", (ROOT / "docs/ffi.md").read_text(), re.DOTALL)
     check_expectations(write_script(tmp_path, "".join(blocks)))

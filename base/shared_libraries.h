@@ -1,0 +1,15 @@
+// Which versions of a shared library the dynamic loader could find.
+
+#ifndef NESTBOX_BASE_SHARED_LIBRARIES_H
+#define NESTBOX_BASE_SHARED_LIBRARIES_H
+
+#include "base/buffer.h"
+
+typedef ARRAY(char *) LibraryNames;
+
+// For "libz.so", gives names such as "libz.so.1.2.13" and "libz.so.1", the highest first. They are
+// only candidates, for dlopen to judge. Returns false if memory ran out.
+MUST_CHECK bool shared_library_versions(const char *file, LibraryNames *names);
+void library_names_free(LibraryNames *names);
+
+#endif
