@@ -98,7 +98,12 @@ void console_notice(const char *format, ...) {
   write_error_buffer(&line);
 }
 
+static __thread bool hides_wrote_notices;
+
+void console_hide_wrote_notices(bool are_hidden) { hides_wrote_notices = are_hidden; }
+
 void console_notice_wrote(const char *what, const char *path, const char *command) {
+  if (hides_wrote_notices) return;
   SCOPED_BUFFER(word);
   text_append_shell_word(&word, path);
   console_notice("wrote %s; open it with: %s %s", what, command, buffer_text(&word));

@@ -23,6 +23,8 @@ void console_notice(const char *format, ...) PRINTF_LIKE(1, 2);
 
 // Says that a diagnostic wrote a file, and that `command PATH` opens it.
 void console_notice_wrote(const char *what, const char *path, const char *command);
+// Turns those notices off or on again, for the calling thread.
+void console_hide_wrote_notices(bool are_hidden);
 
 // Tells whether `fd` is a terminal that takes colour, and NO_COLOR is not set.
 bool console_has_color(int fd);

@@ -28,6 +28,7 @@ static void *await_work(void *context) {
 static void *run(void *context) {
   Daemon *daemon = context;
   trace_name_thread(daemon->trace, daemon->name);
+  if (daemon->is_punctual) os_thread_ask_for_prompt_wakes();
   while (daemon->run_wait ? daemon->run_wait(await_work, daemon) : await_work(daemon)) {
     daemon->due_ns = daemon->job(daemon->context, clock_now_ns());
   }

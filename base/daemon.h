@@ -19,7 +19,8 @@ typedef struct {
   const char *name;
   DaemonJob *job;
   void *context;
-  Trace *trace;  // To be named in, or NULL.
+  Trace *trace;      // To be named in, or NULL.
+  bool is_punctual;  // Its job is short, and worth little if it is late.
   // If set, each wait goes through this. A job that holds objects needs gc_run_idle here.
   void *(*run_wait)(void *(*wait)(void *), void *daemon);
 

@@ -1,7 +1,10 @@
 #include "base/os_thread.h"
 
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 bool os_thread_start(pthread_t *handle, const char *name, void *(*run)(void *), void *argument,
@@ -22,6 +25,23 @@ bool os_thread_start(pthread_t *handle, const char *name, void *(*run)(void *), 
   snprintf(short_name, sizeof short_name, "%s", name);
   pthread_setname_np(*handle, short_name);
   return true;
+}
+
+// Linux lets a thread that is running finish its time slice, which takes milliseconds, unless the
+// one that wakes has asked for a shorter slice. And it delays a timer to fire it along with others.
+void os_thread_ask_for_prompt_wakes(void) {
+  enum { SHORTEST_SLICE_NS = 100000 };
+  struct {  // The kernel's sched_attr, whose header clashes with the C library's.
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t nice;
+    uint32_t priority;
+    uint64_t slice_ns, deadline_ns, period_ns;
+  } attributes = {0};
+  prctl(PR_SET_TIMERSLACK, 1UL);
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
+  attributes.slice_ns = SHORTEST_SLICE_NS;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 enum { STACK_RESERVE = 64 * 1024, UNKNOWN_STACK_END = 1 };

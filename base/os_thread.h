@@ -12,6 +12,10 @@
 MUST_CHECK bool os_thread_start(pthread_t *handle, const char *name, void *(*run)(void *),
                                 void *argument, Error *error);
 
+// For a thread that wakes often and works for microseconds: asks the kernel to run it on time, even
+// if that means taking the processor from another. It needs no privilege, and may be ignored.
+void os_thread_ask_for_prompt_wakes(void);
+
 // For C code that recurses as deep as its input says, on a host's thread whose stack may be small.
 // Tells whether what is left is only enough for a collection and an error report.
 bool os_thread_is_stack_low(void);

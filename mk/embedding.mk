@@ -59,3 +59,9 @@ $(BUILD)/bench/embedding_nestbox: tests/bench/embedding_host.c $(BUILD)/libnestb
 	$(HOST_CC) $< $(LINK_NESTBOX) -o $@
 
 bench: $(BUILD)/bench/embedding_libwren $(BUILD)/bench/embedding_nestbox
+
+$(BUILD)/bench/frame_host: tests/bench/frame_host.c $(BUILD)/libnestbox.so
+	@mkdir -p $(@D)
+	$(HOST_CC) $< $(LINK_NESTBOX) -o $@
+
+bench suite: $(BUILD)/bench/frame_host

@@ -4,6 +4,7 @@
 // Each row is a span in the trace. A row whose subsystem never started is skipped, and that is all
 // it takes for a failed start-up to unwind through the same table.
 
+#include "base/console.h"
 #include "runtime/control/fault_handler.h"
 #include "runtime/control/listener.h"
 #include "runtime/control/signals.h"
@@ -91,6 +92,7 @@ static const Stage STAGES[] = {
 };
 
 void shutdown_run_stages(Runtime *runtime) {
+  console_hide_wrote_notices(runtime->options.vm_number > MAX_ANNOUNCED_VMS);
   open_spans_end_callers(runtime);
   {
     SCOPED_SPAN(runtime->trace, "Runtime shutdown", life_cycle_reason(runtime));
@@ -106,4 +108,5 @@ void shutdown_run_stages(Runtime *runtime) {
   stage_close_trace(runtime);
   output_finish(runtime);
   signals_uninstall(runtime);
+  console_hide_wrote_notices(false);
 }

@@ -5,6 +5,7 @@
 #include "runtime/daemons/daemons.h"
 #include "runtime/io/output.h"
 #include "runtime/kernel/life_cycle.h"
+#include "runtime/threads/fiber_dump.h"
 #include "runtime/threads/monitors.h"
 #include "runtime/threads/script_threads.h"
 #include "vm/describe.h"
@@ -66,12 +67,15 @@ void stage_attach(Runtime *runtime) {
 void stage_close_thread_list(Runtime *runtime) { thread_list_close(runtime->vm->threads); }
 
 // Reads like an uncaught error of the oldest thread that was still running. That thread cannot
-// report it itself, since it may be in native code.
+// report it itself, since it may be in native code. The fibers that wait follow.
 static void describe_timeout(const Runtime *runtime, Buffer *out) {
   buffer_printf(out, "Timed out after %s.\n", text_duration(runtime->options.timeout_ns).text);
   size_t heading_length = out->length;
   FOR_EACH_THREAD (thread, runtime->vm->threads) {
     if (out->length == heading_length) describe_trace(frames_of_thread(thread), out);
+  }
+  FOR_EACH_THREAD (thread, runtime->vm->threads) {
+    fiber_dump_append_waiters(thread, STACKS_AS_ERROR_TRACES, out);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "vm/fiber.h"
 #include "vm/heap_walk.h"
 #include "vm/safepoint.h"
 #include "vm/vm.h"
@@ -24,7 +25,7 @@ void collect_clear_own_registers(Thread *thread) {
 
 static void clear_if_parked(UNUSED void *context, Object *object) {
   Fiber *fiber = (Fiber *)object;
-  if (kind_of(object) == KIND_FIBER && !fiber->owner) fiber_clear_dead_registers(fiber);
+  if (kind_of(object) == KIND_FIBER && fiber_is_parked(fiber)) fiber_clear_dead_registers(fiber);
 }
 
 static void let_go_of_garbage(Thread *thread, UNUSED void *context) {

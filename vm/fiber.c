@@ -1,5 +1,7 @@
 #include "vm/fiber.h"
 
+#include <sched.h>
+
 #include "vm/errors.h"
 #include "vm/frames.h"
 #include "vm/list.h"
@@ -88,10 +90,25 @@ Value *fiber_ensure_native_slots(Thread *thread, size_t count) {
 
 // Ownership
 
+// The owner of a fiber whose frames are being read. That takes microseconds, and no script may
+// notice it, so whoever wants the fiber meanwhile waits.
+static Thread reader;
+
+ALWAYS_INLINE Thread *take_if_free(Thread *thread, Fiber *fiber) {
+  Thread *owner = NULL;
+  __atomic_compare_exchange_n(&fiber->owner, &owner, thread, false, __ATOMIC_ACQUIRE,
+                              __ATOMIC_RELAXED);
+  return owner;
+}
+
+COLD static bool claim_after_reader(Thread *thread, Fiber *fiber) {
+  Thread *owner;
+  while ((owner = take_if_free(thread, fiber)) == &reader) sched_yield();
+  return !owner;
+}
+
 static bool claim(Thread *thread, Fiber *fiber) {
-  Thread *nobody = NULL;
-  return __atomic_compare_exchange_n(&fiber->owner, &nobody, thread, false, __ATOMIC_ACQUIRE,
-                                     __ATOMIC_RELAXED);
+  return LIKELY(!take_if_free(thread, fiber)) || claim_after_reader(thread, fiber);
 }
 
 static void release(Fiber *fiber) { STORE_RELEASE(fiber->owner, NULL); }
@@ -106,6 +123,30 @@ static void release_chain(Fiber *fiber, const Fiber *end) {
 }
 
 static bool is_over(const Fiber *fiber) { return LOAD_RELAXED(fiber->state) >= FIBER_DONE; }
+
+bool fiber_is_parked(const Fiber *fiber) {
+  const Thread *owner = LOAD_RELAXED(fiber->owner);
+  return !owner || owner == &reader;
+}
+
+static void let_go_of_chain(Fiber *fiber, const Fiber *end) {
+  for (Fiber *caller; fiber != end; fiber = caller) {
+    caller = fiber->caller;
+    if (LOAD_RELAXED(fiber->owner) == &reader) release(fiber);
+  }
+}
+
+bool fiber_hold(const Thread *thread, Fiber *fiber) {
+  for (Fiber *link = fiber; link; link = link->caller) {
+    const Thread *owner = take_if_free(&reader, link);
+    if (!owner || owner == thread) continue;
+    let_go_of_chain(fiber, link);
+    return false;
+  }
+  return true;
+}
+
+void fiber_let_go(Fiber *fiber) { let_go_of_chain(fiber, NULL); }
 
 // Switching
 

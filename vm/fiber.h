@@ -20,6 +20,14 @@ Fiber *fiber_new(Thread *thread, Function *function);
 // and a root fiber is used again for the next run. The fiber must be the caller's, or be stopped.
 uint64_t fiber_id(Fiber *fiber);
 
+// Tells whether no thread is running it, or a fiber that it called.
+bool fiber_is_parked(const Fiber *fiber);
+
+// Keeps a parked fiber and its callers still, so that their frames can be read while other threads
+// run. Fails if one of them is running, except on `thread`, which is the caller's own or is held.
+MUST_CHECK bool fiber_hold(const Thread *thread, Fiber *fiber);
+void fiber_let_go(Fiber *fiber);
+
 // Starts a run on a new or reused root fiber, whose first frame gets `count` arguments.
 MUST_CHECK bool fiber_enter_root(Thread *thread, Function *function, const Value *args,
                                  size_t count);

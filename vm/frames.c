@@ -33,9 +33,31 @@ Frame frames_of_thread(const Thread *thread) {
 
 Frame frames_of_fiber(Fiber *fiber) { return first_frame(fiber, false, NULL); }
 
+Frame frames_of_parked_fiber(Fiber *fiber) { return first_frame(fiber, true, NULL); }
+
 void frame_next(Frame *frame) {
   frame->pc = frame_return_address(frame->registers);
   frame->registers -= call_site_before(frame->pc)->window;
   frame->is_between_instructions = false;
   settle(frame);
+}
+
+typedef struct {
+  const Frame *frame;
+  VariableVisitor *visit;
+  void *context;
+} VariableVisit;
+
+static void visit_local(void *context, Register reg, const LocalEntry *local) {
+  const VariableVisit *visit = context;
+  if (!local || local->name->bytes[0] == '(') return;
+  visit->visit(visit->context, local->name->bytes, visit->frame->registers[reg]);
+}
+
+void frame_visit_variables(const Frame *frame, VariableVisitor *visit, void *context) {
+  for (uint32_t i = 0; i < frame->function->capture_count; i++) {
+    visit(context, frame->function->captures[i].name->bytes,
+          as_closure(frame->registers[0])->captures[i]);
+  }
+  frame_visit_live_registers(frame, visit_local, &(VariableVisit){frame, visit, context});
 }

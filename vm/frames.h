@@ -50,6 +50,8 @@ typedef struct {
 Frame frames_of_thread(const Thread *thread);
 // One fiber's own frames.
 Frame frames_of_fiber(Fiber *fiber);
+// The frames of a parked fiber, and of the fibers that called it.
+Frame frames_of_parked_fiber(Fiber *fiber);
 void frame_next(Frame *frame);
 
 // Returns a code offset within the instruction that the frame is at.
@@ -65,6 +67,12 @@ static inline uint32_t frame_line(const Frame *frame) {
 // may hold anything at all, stale addresses included. `local` is NULL for a temporary.
 typedef void RegisterVisitor(void *context, Register reg, const LocalEntry *local);
 void frame_visit_live_registers(const Frame *frame, RegisterVisitor *visit, void *context);
+
+// Calls `visit` for each variable that the frame's code can name: those that it captured, and then
+// its arguments and locals. Of two with one name, the later is the one in scope. A variable that is
+// both captured and assigned comes as its Cell.
+typedef void VariableVisitor(void *context, const char *name, Value value);
+void frame_visit_variables(const Frame *frame, VariableVisitor *visit, void *context);
 
 // Zeroes the other registers of every frame, and the stack above them, so that they keep no garbage
 // alive.

@@ -3,6 +3,7 @@
 // fetched from there when the stack is empty. Memory is then the same whatever the heap's shape.
 
 #include "vm/heap_walk.h"
+#include "vm/fiber.h"
 
 #include <stdlib.h>
 
@@ -69,7 +70,11 @@ ALWAYS_INLINE void add(ObjectSet *set, Value value) {
   }
 }
 
-void object_set_add(ObjectSet *set, Value value) { add(set, value); }
+bool object_set_add(ObjectSet *set, Value value) {
+  uint64_t count = set->count;
+  add(set, value);
+  return set->count > count;
+}
 
 static void add_root(void *set, Value target, UNUSED Root root) { add(set, target); }
 
@@ -129,4 +134,31 @@ bool heap_walk(Vm *vm, ObjectVisitor *visit, void *context) {
 
 bool heap_walk_script(Vm *vm, ObjectVisitor *visit, void *context) {
   return walk(vm, visit_script_roots, visit_script_references, visit, context);
+}
+
+typedef struct {
+  ARRAY(Fiber *) parked;
+  ObjectSet callers;
+} FiberSearch;
+
+static void note_parked_fiber(void *context, Object *object) {
+  FiberSearch *search = context;
+  Fiber *fiber = (Fiber *)object;
+  if (kind_of(object) != KIND_FIBER || fiber->state != FIBER_STARTED) return;
+  if (!fiber_is_parked(fiber)) return;
+  search->callers.failed |= !ARRAY_PUSH(&search->parked, fiber);
+  object_set_add(&search->callers, value_from_object(fiber->caller));
+}
+
+bool heap_walk_parked_fibers(Vm *vm, FiberVisitor *visit, void *context) {
+  FiberSearch search = {0};
+  bool is_whole = heap_walk_script(vm, note_parked_fiber, &search);
+  for (size_t i = 0; i < search.parked.count; i++) {
+    Fiber *fiber = search.parked.items[i];
+    if (object_set_add(&search.callers, value_from_object(fiber))) visit(context, fiber);
+  }
+  is_whole &= !search.callers.failed;
+  object_set_free(&search.callers);
+  free(search.parked.items);
+  return is_whole;
 }

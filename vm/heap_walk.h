@@ -40,8 +40,8 @@ typedef struct {
 
 void object_set_free(ObjectSet *set);
 
-// Ignores a value that is not an object.
-void object_set_add(ObjectSet *set, Value value);
+// Returns whether it is a new member. Ignores a value that is not an object.
+bool object_set_add(ObjectSet *set, Value value);
 
 // Adds all that the members reach through `follow`, which is one of the two reference visitors, and
 // calls `visit` once for each member. Returns false if memory has run out.
@@ -61,5 +61,10 @@ Object *object_set_next(const ObjectSet *set, ObjectCursor *cursor);
 
 // heap_walk, in the script's view.
 MUST_CHECK bool heap_walk_script(Vm *vm, ObjectVisitor *visit, void *context);
+
+// Visits each reachable fiber that has started and is parked. One that waits for a fiber that it
+// called is left out, since frames_of_parked_fiber goes on from that one into its frames.
+typedef void FiberVisitor(void *context, Fiber *fiber);
+MUST_CHECK bool heap_walk_parked_fibers(Vm *vm, FiberVisitor *visit, void *context);
 
 #endif

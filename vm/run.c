@@ -114,8 +114,10 @@ RunResult run_function(Thread *thread, Function *function, const Value *args, Ru
   }
   thread->failed_fiber = NULL;
   thread->run = &run;
+  script_clock_resume(&thread->script_clock);
   RunResult result = run_fibers(thread, errors);
   SEND_EVENT(thread->list, EVENT_RUN_END, .thread = thread);
+  if (!run.outer) script_clock_pause(&thread->script_clock);
   thread->run = run.outer;
   fiber_leave_run(thread, run.outer_fiber);
   // Answering a stop has restored the dispatch table, so the outer run must be told again.
@@ -130,6 +132,7 @@ RunResult run_method(Thread *thread, const char *signature, const Value *args, R
 
 RunResult run_source(Thread *thread, const char *module_name, const char *path, const char *source,
                      size_t length) {
+  script_clock_resume(&thread->script_clock);  // Compiling counts.
   Module *module = module_open(thread, module_name, path);
   String *text = module ? string_new(thread, source, length) : NULL;
   Function *body = text ? compile(thread, module, text, COMPILE_STATEMENTS) : NULL;

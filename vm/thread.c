@@ -24,6 +24,7 @@ Thread *thread_new(Vm *vm, const char *name) {
   thread->kernel_id = gettid();
   thread->start_ns = clock_now_ns();
   thread->wake_fd = -1;
+  thread->script_clock = SCRIPT_CLOCK_AT_ZERO;
   pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
   mutex_init(&thread->park_lock, LOCK_LEAF);
   condition_init(&thread->unparked);

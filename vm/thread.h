@@ -18,6 +18,7 @@
 #include "gc/heap.h"
 #include "vm/bytecode.h"
 #include "vm/class.h"
+#include "vm/script_clock.h"
 
 typedef enum {
   THREAD_RUNNABLE,
@@ -82,6 +83,7 @@ struct Thread {
 
   Vm *vm;
   Run *run;
+  ScriptClock script_clock;
   Value error;          // Raised, and not yet delivered to a fiber.
   Fiber *spare_fiber;   // A finished root fiber, for the next run.
   Fiber *failed_fiber;  // Where the last run's uncaught error was raised, for a heap dump to show.

@@ -33,6 +33,7 @@ typedef struct {
   ActivityPlace place;
   BuiltInName built_in;
   bool is_collecting;
+  Fiber *waiter;  // If set, the sample is of this parked fiber instead of the thread's own frames.
 } Activity;
 
 // Remembers what was slow to work out. Set `modules`, and zero the rest. It has no lock.

@@ -6,6 +6,8 @@
 #include "base/daemon.h"
 #include "gc/events.h"
 #include "profiler/os_load.h"
+#include "profiler/sampler/meter.h"
+#include "vm/fiber.h"
 #include "vm/frames.h"
 #include "vm/safepoint.h"
 #include "vm/vm.h"
@@ -13,8 +15,18 @@
 // The time profile, the allocation profile, the report's, and the recorder's two.
 enum { MAX_SINKS = 5 };
 
+// Of the fibers that wait on one thread, a sample walks only so many, and they stand for the rest.
+enum { MAX_SAMPLED_WAITERS = 8 };
+
 // How long a sink that is leaving waits for the last answers.
 #define BARRIER_NS (100 * NS_PER_MS)
+
+// Among hundreds of threads, ticks come less often, so that they hold the list's lock for only a
+// few percent of the time. These are what a thread adds to the shortest period.
+enum { IDLE_THREAD_NS = 2000, CHARGED_THREAD_NS = 30000 };
+
+// Of each thread's script clock, from one tick to the next. Each takes about half a microsecond.
+enum { PAUSES_PER_TICK = 4 };
 
 typedef struct {
   uint32_t count;
@@ -23,7 +35,8 @@ typedef struct {
 
 // What one thread owes one sink.
 typedef struct {
-  int64_t charged_ns;  // How far its clock has been turned into debt.
+  Meter meter;  // Turns its clock into debt.
+  bool has_samples;
   Debt running;
   Debt collecting;
 } Account;
@@ -33,22 +46,25 @@ typedef struct {
   Account accounts[MAX_SINKS];
   Sighting sighting;
   bool owes;
+  bool was_in_script;     // When it began to owe.
   int64_t collection_ns;  // gc_thread_collection_ns at its last answer.
 
   const NativeMethod *primitive;  // Atomic, since the thread may be answering as it is noted.
-  int64_t cpu_at_tick_ns;         // These two are under the list's lock.
-  bool is_to_be_asked;
+  bool is_to_be_asked;            // Under the list's lock.
 } SampledThread;
 
 typedef struct {
   SampleSink *sink;  // NULL in a free slot.
   int64_t due_ns;
+  int64_t period_ns;  // The sink's, or longer.
+  int64_t last_tick_ns;
   uint64_t unanswered;
   int64_t unclaimed;  // Time or bytes that no sample has stood for yet.
 } Slot;
 
 struct Sampler {
   Vm *vm;
+  SampledScheduler scheduler;
   Listener listener;
   Daemon *daemon;  // While there is a sink for time. Under the list's lock.
 
@@ -57,7 +73,7 @@ struct Sampler {
   Condition answered;
   Slot slots[MAX_SINKS];
   ActivityFinder finder;
-  uint64_t ticks;
+  uint64_t draws;
 };
 
 static SampledThread *sampled_of(const Thread *thread) {
@@ -73,34 +89,90 @@ static bool is_runnable(const Thread *thread) {
 }
 
 static int64_t read_clock(const Slot *slot, const Thread *thread) {
-  return slot->sink->kind == PROFILE_CPU ? clock_read_ns(thread->cpu_clock) : clock_now_ns();
+  if (slot->sink->kind == PROFILE_WALL) return clock_now_ns();
+  return script_clock_read_ns(&thread->script_clock, thread->cpu_clock);
 }
+
+static Account *account_of(const Sampler *sampler, const Slot *slot, const Thread *thread) {
+  return &sampled_of(thread)->accounts[slot - sampler->slots];
+}
+
+static uint64_t draw_random(Sampler *sampler) { return hash_word(hash_word(++sampler->draws)); }
 
 // Answering.
 
+// Each fiber that waits in the scheduler is charged its whole wait, as a thread is.
+static void pay_for_waiters(Sampler *sampler, SampleSink *sink, Sample sample) {
+  const Thread *thread = sample.thread;
+  size_t count = sampler->scheduler.count_waiters(thread);
+  if (count == 0) return;
+  size_t stride = (count + MAX_SAMPLED_WAITERS - 1) / MAX_SAMPLED_WAITERS;
+  sample.weight *= (int64_t)stride;
+  for (size_t i = draw_random(sampler) % stride; i < count; i += stride) {
+    Fiber *fiber = sampler->scheduler.waiter_at(thread, i);
+    if (!fiber_hold(thread, fiber)) continue;
+    sample.activity = (Activity){.waiter = fiber};
+    if (fiber->state == FIBER_STARTED) sink->take(sink, &sample);
+    fiber_let_go(fiber);
+  }
+}
+
 // Time outside any script is the host's or the runtime's own, and is let off.
-static void pay(Slot *slot, Debt *debt, const Thread *thread, Activity activity) {
+static void pay(Sampler *sampler, Slot *slot, Debt *debt, const Thread *thread, Activity activity) {
   Sample sample = {.thread = thread, .activity = activity, .weight = debt->time_ns};
   bool is_miss = activity.place == PLACE_UNKNOWN;
   *(is_miss ? &sample.misses : &sample.count) = debt->count;
-  if (is_miss || frames_of_thread(thread).function) slot->sink->take(slot->sink, &sample);
+  bool is_wall = !is_miss && slot->sink->kind == PROFILE_WALL;
+  if (is_wall) pay_for_waiters(sampler, slot->sink, sample);
+  bool is_paid = is_wall && sampler->scheduler.is_idle(thread);
+  if (is_miss || (!is_paid && frames_of_thread(thread).function)) {
+    slot->sink->take(slot->sink, &sample);
+  }
   slot->unanswered -= debt->count;
   *debt = (Debt){0};
 }
 
+// The CPU time of a burst that has ended before the answer was not used by sleeping, nor by the
+// host. So it goes back on the meter.
+static void cancel_late_sample(Slot *slot, Account *account) {
+  account->meter.charged_ns -= account->running.time_ns;
+  account->meter.was_running = false;
+  slot->unanswered -= account->running.count;
+  account->running = (Debt){0};
+}
+
+// Tells, without a system call, that the thread is using no CPU time for a script.
+static bool is_idle(const Thread *thread) {
+  ThreadState state = LOAD_ACQUIRE(thread->state);
+  return script_clock_is_paused(&thread->script_clock) ||
+         (state != THREAD_RUNNABLE && (state != THREAD_NATIVE || LOAD_RELAXED(thread->is_parked)));
+}
+
+static bool has_burst_ended(const Thread *thread) {
+  if (is_idle(thread)) return true;
+  Frame frame = frames_of_thread(thread);
+  if (!frame.function) return sampled_of(thread)->was_in_script;
+  // The stub by which a host calls has no place in a profile, unless it has called a primitive.
+  if (frame.function->kind == FUNCTION_CALL_STUB) frame_next(&frame);
+  return !frame.function && !LOAD_RELAXED(sampled_of(thread)->primitive);
+}
+
 static void pay_account(Sampler *sampler, Slot *slot, const Thread *thread, bool has_collected) {
   SampledThread *sampled = sampled_of(thread);
-  Account *account = &sampled->accounts[slot - sampler->slots];
+  Account *account = account_of(sampler, slot, thread);
+  if (slot->sink->kind == PROFILE_CPU && has_burst_ended(thread)) cancel_late_sample(slot, account);
   Sighting sighting = sampled->sighting;
   sighting.primitive = LOAD_RELAXED(sampled->primitive);
   if (account->running.count > 0) {
-    pay(slot, &account->running, thread, activity_find(&sampler->finder, thread, &sighting));
+    pay(sampler, slot, &account->running, thread,
+        activity_find(&sampler->finder, thread, &sighting));
   }
   if (account->collecting.count > 0) {
     // Another thread's collection costs this one no CPU time, but may keep it waiting.
     bool has_waited = clock_now_ns() - sighting.asked_ns > SLOW_INSTRUCTION_NS;
     sighting.is_collecting = has_collected || (slot->sink->kind == PROFILE_WALL && has_waited);
-    pay(slot, &account->collecting, thread, activity_find(&sampler->finder, thread, &sighting));
+    pay(sampler, slot, &account->collecting, thread,
+        activity_find(&sampler->finder, thread, &sighting));
   }
 }
 
@@ -124,66 +196,85 @@ static void answer(void *context, const Event *event) {
 
 // For a thread that will not answer. Its time is kept, though we cannot say where it went.
 static void write_off(Sampler *sampler, Slot *slot, const Thread *thread) {
-  Account *account = &sampled_of(thread)->accounts[slot - sampler->slots];
+  Account *account = account_of(sampler, slot, thread);
   Activity activity = {.place = PLACE_UNKNOWN};
-  if (account->running.count > 0) pay(slot, &account->running, thread, activity);
+  if (account->running.count > 0) pay(sampler, slot, &account->running, thread, activity);
   activity.is_collecting = true;
-  if (account->collecting.count > 0) pay(slot, &account->collecting, thread, activity);
+  if (account->collecting.count > 0) pay(sampler, slot, &account->collecting, thread, activity);
 }
 
 // Ticks. These run under the list's lock.
 
-typedef struct {
-  int64_t now_ns;
-  int64_t cpu_ns;
-  bool is_running;
-  bool is_collecting;
-} Reading;
-
-// A native thread may be computing or blocked in a system call, and only the kernel knows which.
-static Reading read_thread(const Thread *thread) {
-  SampledThread *sampled = sampled_of(thread);
-  Reading reading = {.cpu_ns = clock_read_ns(thread->cpu_clock)};
-  ThreadState state = LOAD_ACQUIRE(thread->state);
-  if (reading.cpu_ns > sampled->cpu_at_tick_ns) {
-    reading.is_running = state == THREAD_RUNNABLE ||
-                         (state == THREAD_NATIVE && os_thread_is_running(thread->kernel_id));
+// Returns the CPU time that a sample would stand for, or 0 if the thread is not running.
+static int64_t weigh_cpu(const Slot *slot, Meter *meter, const Thread *thread, int64_t gap_ns) {
+  if (is_idle(thread)) return meter_pass(meter, meter->read_ns);
+  int64_t clock_ns = read_clock(slot, thread);
+  // A native thread may be computing or blocked in a system call, and only the kernel knows which.
+  bool may_be_running = meter->was_running || clock_ns > meter->read_ns;
+  if (is_runnable(thread) || (may_be_running && os_thread_is_running(thread->kernel_id))) {
+    return meter_charge(meter, clock_ns, slot->period_ns, gap_ns);
   }
-  sampled->cpu_at_tick_ns = reading.cpu_ns;
-  reading.is_collecting = state == THREAD_RUNNABLE && gc_is_collecting();
-  reading.now_ns = clock_now_ns();
-  return reading;
+  return meter_pass(meter, clock_ns);
 }
 
-// The CPU time that a thread used before it went to sleep was not used by sleeping. It stays on the
-// clock until a tick finds the thread running.
-static bool charge_account(Slot *slot, Account *account, const Reading *reading) {
-  bool is_cpu = slot->sink->kind == PROFILE_CPU;
-  int64_t clock_ns = is_cpu ? reading->cpu_ns : reading->now_ns;
-  if ((is_cpu && !reading->is_running) || clock_ns <= account->charged_ns) return false;
-  Debt *debt = reading->is_collecting ? &account->collecting : &account->running;
-  debt->count++;
-  debt->time_ns += clock_ns - account->charged_ns;
-  account->charged_ns = clock_ns;
-  slot->unanswered++;
-  return true;
+// Threads that live for less than a period are seldom sampled. One that is stands for the others
+// too, so it takes over the balance that they have left behind.
+static int64_t weigh(Slot *slot, Account *account, const Thread *thread, int64_t tick_ns) {
+  Meter meter = account->meter;
+  int64_t inherited_ns = account->has_samples ? 0 : slot->unclaimed;
+  int64_t gap_ns = tick_ns - slot->last_tick_ns;
+  meter.charged_ns -= inherited_ns;
+  int64_t weight_ns = slot->sink->kind == PROFILE_CPU
+                          ? weigh_cpu(slot, &meter, thread, gap_ns)
+                          : meter_charge(&meter, tick_ns, slot->period_ns, gap_ns);
+  if (weight_ns > 0) {
+    slot->unclaimed -= inherited_ns;
+    account->has_samples = true;
+  } else {
+    meter.charged_ns += inherited_ns;
+  }
+  account->meter = meter;
+  return weight_ns;
+}
+
+static void begin_sighting(const Thread *thread) {
+  SampledThread *sampled = sampled_of(thread);
+  sampled->sighting =
+      (Sighting){.asked_ns = clock_now_ns(), .cpu_when_asked_ns = clock_read_ns(thread->cpu_clock)};
+  STORE_RELAXED(sampled->primitive, NULL);
+  sampled->was_in_script = LOAD_RELAXED(thread->run);
+  sampled->owes = true;
 }
 
 // Returns whether the thread owes anything.
-static bool charge_thread(Sampler *sampler, const Thread *thread, int64_t tick_ns) {
-  Reading reading = read_thread(thread);
-  SampledThread *sampled = sampled_of(thread);
-  SCOPED_LOCK(&sampler->lock);
-  if (!sampled->owes) {
-    sampled->sighting = (Sighting){.asked_ns = reading.now_ns, .cpu_when_asked_ns = reading.cpu_ns};
-    STORE_RELAXED(sampled->primitive, NULL);
-  }
-  for (size_t i = 0; i < MAX_SINKS; i++) {
-    Slot *slot = &sampler->slots[i];
+static bool charge_thread(Sampler *sampler, Thread *thread, int64_t tick_ns) {
+  script_clock_allow_pauses(&thread->script_clock, PAUSES_PER_TICK);
+  for (Slot *slot = sampler->slots; slot < sampler->slots + MAX_SINKS; slot++) {
     if (!is_for_time(slot) || slot->due_ns > tick_ns) continue;
-    sampled->owes |= charge_account(slot, &sampled->accounts[i], &reading);
+    Account *account = account_of(sampler, slot, thread);
+    int64_t weight_ns = weigh(slot, account, thread, tick_ns);
+    if (weight_ns == 0) continue;
+    bool is_collecting = is_runnable(thread) && gc_is_collecting();
+    Debt *debt = is_collecting ? &account->collecting : &account->running;
+    debt->count++;
+    debt->time_ns += weight_ns;
+    slot->unanswered++;
+    if (!sampled_of(thread)->owes) begin_sighting(thread);
   }
-  return sampled->owes;
+  return sampled_of(thread)->owes;
+}
+
+// Returns the shortest period that so many threads allow.
+static int64_t charge_threads(Sampler *sampler, int64_t tick_ns) {
+  int64_t shortest_ns = 0;
+  SCOPED_LOCK(&sampler->lock);
+  FOR_EACH_THREAD (thread, sampler->vm->threads) {
+    SampledThread *sampled = sampled_of(thread);
+    if (!sampled) continue;
+    sampled->is_to_be_asked = charge_thread(sampler, thread, tick_ns);
+    shortest_ns += sampled->is_to_be_asked ? CHARGED_THREAD_NS : IDLE_THREAD_NS;
+  }
+  return shortest_ns;
 }
 
 // The primitive is read after the request, when the thread can no longer start another.
@@ -215,19 +306,21 @@ static void answer_for_stopped_threads(ThreadList *list) {
 
 // Gaps vary by a quarter either way, so that ticks never fall in step with a script's own timer.
 static int64_t next_gap(Sampler *sampler, int64_t period_ns) {
-  uint64_t random = hash_word(hash_word(++sampler->ticks));
+  uint64_t random = draw_random(sampler);
   return period_ns - period_ns / 4 + (int64_t)(random % (uint64_t)(period_ns / 2 + 1));
 }
 
 // Moves on the sinks that were due at `tick_ns`, and returns when the next is. Ticks that we slept
 // through are not made up for, since each sample carries its own time.
-static int64_t schedule(Sampler *sampler, int64_t tick_ns) {
+static int64_t schedule(Sampler *sampler, int64_t tick_ns, int64_t shortest_ns) {
   SCOPED_LOCK(&sampler->lock);
   int64_t deadline_ns = NO_DEADLINE;
   for (Slot *slot = sampler->slots; slot < sampler->slots + MAX_SINKS; slot++) {
     if (!is_for_time(slot)) continue;
     if (slot->due_ns <= tick_ns) {
-      int64_t gap_ns = next_gap(sampler, slot->sink->period);
+      slot->last_tick_ns = tick_ns;
+      slot->period_ns = MAX(slot->sink->period, shortest_ns);
+      int64_t gap_ns = next_gap(sampler, slot->period_ns);
       slot->due_ns = MAX(slot->due_ns + gap_ns, clock_deadline_after(gap_ns / 2));
     }
     deadline_ns = MIN(deadline_ns, slot->due_ns);
@@ -240,12 +333,9 @@ static int64_t tick(void *context, int64_t now_ns) {
   Sampler *sampler = context;
   ThreadList *list = sampler->vm->threads;
   SCOPED_LOCK(&list->lock);
-  FOR_EACH_THREAD (thread, list) {
-    SampledThread *sampled = sampled_of(thread);
-    if (sampled) sampled->is_to_be_asked = charge_thread(sampler, thread, now_ns);
-  }
+  int64_t shortest_ns = charge_threads(sampler, now_ns);
   answer_for_stopped_threads(list);
-  int64_t deadline_ns = schedule(sampler, now_ns);
+  int64_t deadline_ns = schedule(sampler, now_ns, shortest_ns);
   FOR_EACH_THREAD (thread, list) {
     if (sampled_of(thread) && sampled_of(thread)->is_to_be_asked) ask(thread);
   }
@@ -254,27 +344,18 @@ static int64_t tick(void *context, int64_t now_ns) {
 
 // Threads. One for which there is no memory goes unsampled.
 
-static void open_account(Sampler *sampler, const Slot *slot, const Thread *thread) {
+static void open_account(Sampler *sampler, const Slot *slot, Thread *thread) {
   if (!is_for_time(slot) || !sampled_of(thread)) return;
-  sampled_of(thread)->accounts[slot - sampler->slots] =
-      (Account){.charged_ns = read_clock(slot, thread)};
+  *account_of(sampler, slot, thread) = (Account){.meter = meter_start(read_clock(slot, thread))};
+  script_clock_allow_pauses(&thread->script_clock, PAUSES_PER_TICK);
 }
 
-// Threads that live for less than a period are seldom sampled, but their time adds up. It is passed
-// on, with no stack, a period at a time.
 static void close_account(Sampler *sampler, Slot *slot, const Thread *thread) {
   if (!is_for_time(slot) || !sampled_of(thread)) return;
   write_off(sampler, slot, thread);
-  const Account *account = &sampled_of(thread)->accounts[slot - sampler->slots];
-  int64_t rest_ns = read_clock(slot, thread) - account->charged_ns;
-  slot->unclaimed += MAX(rest_ns, 0);
-  if (slot->unclaimed < 2 * slot->sink->period) return;
-  Sample sample = {.thread = thread,
-                   .activity = {.place = PLACE_UNKNOWN},
-                   .weight = slot->unclaimed,
-                   .count = 1};
-  slot->sink->take(slot->sink, &sample);
-  slot->unclaimed = 0;
+  const Meter *meter = &account_of(sampler, slot, thread)->meter;
+  // The clock of a thread that has ended without detaching is gone.
+  slot->unclaimed += meter_balance(meter, MAX(read_clock(slot, thread), meter->read_ns));
 }
 
 static void on_attach(void *context, const Event *event) {
@@ -356,7 +437,7 @@ static bool wake_daemon(Sampler *sampler, Error *error) {
   if (sampler->daemon) return daemon_wake(sampler->daemon, error);
   Daemon *daemon = malloc(sizeof *daemon);
   if (!daemon) return error_out_of_memory(error);
-  *daemon = (Daemon){"sampler", tick, .context = sampler};
+  *daemon = (Daemon){"sampler", tick, .context = sampler, .is_punctual = true};
   daemon_init(daemon);
   if (daemon_wake(daemon, error)) {
     sampler->daemon = daemon;
@@ -372,7 +453,10 @@ static bool fill_slot(Sampler *sampler, SampleSink *sink, Error *error) {
   if (sink->kind != PROFILE_ALLOCATION && !wake_daemon(sampler, error)) return false;
   SCOPED_LOCK(&sampler->lock);
   Slot *slot = find_slot(sampler, NULL);
-  *slot = (Slot){.sink = sink, .due_ns = clock_deadline_after(sink->period)};
+  *slot = (Slot){.sink = sink,
+                 .due_ns = clock_deadline_after(sink->period),
+                 .period_ns = sink->period,
+                 .last_tick_ns = clock_now_ns()};
   FOR_EACH_THREAD (thread, list) open_account(sampler, slot, thread);
   return true;
 }
@@ -400,6 +484,7 @@ static Daemon *empty_slot(Sampler *sampler, const SampleSink *sink) {
   SCOPED_LOCK(&sampler->lock);
   Slot *slot = find_slot(sampler, sink);
   FOR_EACH_THREAD (thread, list) close_account(sampler, slot, thread);
+  if (slot->sink->kind == PROFILE_CPU) slot->sink->unseen_ns += slot->unclaimed;
   slot->sink = NULL;
   for (size_t i = 0; i < MAX_SINKS; i++) {
     if (is_for_time(&sampler->slots[i])) return NULL;
@@ -424,11 +509,13 @@ static EventHandler *const HANDLERS[EVENT_COUNT] = {
     [EVENT_ALLOCATION] = on_allocation,
 };
 
-Sampler *sampler_new(Vm *vm, const BuiltinModule *const *modules) {
+Sampler *sampler_new(Vm *vm, const BuiltinModule *const *modules, SampledScheduler scheduler) {
   Sampler *sampler = malloc(sizeof *sampler);
   if (!sampler) return NULL;
-  *sampler = (Sampler){
-      .vm = vm, .listener = {HANDLERS, .context = sampler}, .finder = {.modules = modules}};
+  *sampler = (Sampler){.vm = vm,
+                       .scheduler = scheduler,
+                       .listener = {HANDLERS, .context = sampler},
+                       .finder = {.modules = modules}};
   mutex_init(&sampler->lock, LOCK_DAEMON);
   condition_init(&sampler->answered);
   events_listen(vm->threads, &sampler->listener, ALL_EVENTS);

@@ -1,8 +1,8 @@
 // The sampler: finds out where each thread is, many times a second, for whoever wants to know.
 //
 // A *sink*, which is a profile or a flight recording, asks for samples at a rate of its own. At
-// each tick the sampler's thread reads every thread's clock, notes the time since the last reading
-// as *owed* by that thread, and asks it for a checkpoint:
+// each tick the sampler's thread reads the clock of each running thread, notes the time that the
+// sample stands for (meter.h) as *owed* by that thread, and asks it for a checkpoint:
 //
 //   sampler   tick           tick           tick           tick
 //   thread  ---+-answer-------+---[ a long built-in method ]-+--answer---
@@ -11,6 +11,12 @@
 // A runnable thread answers before its next instruction, by walking its own stack and paying what
 // it owes. That takes no signal and no system call. A thread in any other state is walked on its
 // behalf.
+//
+// A tick must come on time even while the script has the only processor, or it would only ever find
+// a frame loop asleep. So the sampler's thread asks the kernel to let it in at once. The other ways
+// are worse: a timer on the thread's CPU clock needs a signal, and fires only at the kernel's own
+// tick, every 4 ms or so; and counting down in the thread costs time in every loop, and sees only
+// the places that count.
 //
 // The sampler does not wait for answers, as that would cost each thread a wake-up call, and let a
 // slow thread hold up the samples of the others. A thread that is busy in C code just owes more,
@@ -47,11 +53,19 @@ typedef struct SampleSink {
   // in the middle of an allocation.
   void (*take)(struct SampleSink *sink, const Sample *sample);
   void *context;
+  int64_t unseen_ns;  // CPU time in scripts that no sample stood for. Grows when it is removed.
 } SampleSink;
+
+// The fibers that wait for their turn on a thread, which is held while these are called.
+typedef struct {
+  size_t (*count_waiters)(const Thread *thread);
+  Fiber *(*waiter_at)(const Thread *thread, size_t index);
+  bool (*is_idle)(const Thread *thread);  // The thread itself only waits for one of them.
+} SampledScheduler;
 
 // Costs nothing until it has a sink. `modules` are those whose primitives it may have to name.
 // Returns NULL if memory ran out.
-Sampler *sampler_new(Vm *vm, const BuiltinModule *const *modules);
+Sampler *sampler_new(Vm *vm, const BuiltinModule *const *modules, SampledScheduler scheduler);
 // Every sink must have been removed, and the VM's thread list deleted.
 void sampler_free(Sampler *sampler);
 

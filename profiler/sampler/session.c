@@ -159,14 +159,18 @@ Session *session_start(Sampler *sampler, const SessionOptions *options, Error *e
   return NULL;
 }
 
-// The file is written even with no samples, or an earlier run's would pass for this one's.
-bool session_stop(Session *session, Error *error) {
+void session_stop(Session *session) {
   daemon_stop(&session->daemon);
   if (session->is_sampling) end_round(session, false);
+}
+
+bool session_save(Session *session, Error *error) {
   return !session->path || profile_output_save(&session->total, session->path, error);
 }
 
 const Profile *session_profile(const Session *session) { return &session->total; }
+
+int64_t session_unseen_ns(const Session *session) { return session->sink.unseen_ns; }
 
 const char *session_path(const Session *session) { return session->path; }
 

@@ -27,13 +27,16 @@ typedef struct Session Session;
 // With no delay, sampling has begun when this returns. The caller must not be runnable.
 Session *session_start(Sampler *sampler, const SessionOptions *options, Error *error);
 
-// Ends any wait at once, joins the session's thread, and writes the last batch. Returns false if
-// that could not be written. Call it once; the caller must not be runnable.
-MUST_CHECK bool session_stop(Session *session, Error *error);
+// Ends any wait at once, joins the session's thread, and adds the last batch to the total. Call it
+// once; the caller must not be runnable.
+void session_stop(Session *session);
 
 // For a session that has stopped.
+MUST_CHECK bool session_save(Session *session, Error *error);
 const Profile *session_profile(const Session *session);
 const char *session_path(const Session *session);
+// How much less CPU time its samples stand for than scripts really used.
+int64_t session_unseen_ns(const Session *session);
 
 // If the session has not been stopped, its last batch is dropped.
 void session_free(Session *session);

@@ -66,7 +66,9 @@ static MethodId find_built_in(StackTable *table, BuiltInName name) {
   return stack_table_add_method(table, key, &info);
 }
 
-static Frame innermost_frame(const Thread *thread, ActivityPlace place) {
+static Frame innermost_frame(const Thread *thread, Activity activity) {
+  if (activity.waiter) return frames_of_parked_fiber(activity.waiter);
+  ActivityPlace place = activity.place;
   if (place == PLACE_UNKNOWN) return (Frame){0};
   Frame frame = frames_of_thread(thread);
   if (place == PLACE_PREVIOUS) frame.is_between_instructions = false;
@@ -83,7 +85,7 @@ StackId stack_walk(StackTable *table, const Thread *thread, Activity activity) {
   // Recursion returns to the same address again and again.
   const uint8_t *described_pc = NULL;
   StackFrame described = {0};
-  for (Frame frame = innermost_frame(thread, activity.place); frame.function; frame_next(&frame)) {
+  for (Frame frame = innermost_frame(thread, activity); frame.function; frame_next(&frame)) {
     if (frame.function->kind == FUNCTION_CALL_STUB) continue;
     const uint8_t *pc = frame.function->code + frame_offset(&frame);
     if (pc != described_pc) described = describe_frame(table, &frame);

@@ -26,28 +26,9 @@ void inspect_stack(Thread *thread, Buffer *out) {
 
 // Variables
 
-typedef void VariableVisitor(void *context, const char *name, Value value);
-
-typedef struct {
-  const Frame *frame;
-  VariableVisitor *visit;
-  void *context;
-} VariableVisit;
-
-static void visit_local(void *context, Register reg, const LocalEntry *local) {
-  const VariableVisit *visit = context;
-  if (!local || local->name->bytes[0] == '(') return;
-  visit->visit(visit->context, local->name->bytes, visit->frame->registers[reg]);
-}
-
-// Outermost first, so that of two with one name the later is the one in scope.
 static void visit_variables(const Thread *thread, VariableVisitor *visit, void *context) {
   Frame frame = frames_of_thread(thread);
-  for (uint32_t i = 0; i < frame.function->capture_count; i++) {
-    visit(context, frame.function->captures[i].name->bytes,
-          as_closure(frame.registers[0])->captures[i]);
-  }
-  frame_visit_live_registers(&frame, visit_local, &(VariableVisit){&frame, visit, context});
+  frame_visit_variables(&frame, visit, context);
 }
 
 static void append_variable(void *out, const char *name, Value value) {

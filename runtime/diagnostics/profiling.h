@@ -1,9 +1,9 @@
 // The runtime's profiles, however they are asked for: by an option, the `debug` module or a
 // command.
 //
-// There are three at most: one of time, which can be stopped and started again; one of allocations;
-// and the one that --report draws on. Each is a session (profiler/sampler/session.h), and all of
-// them share one sampler with the flight recorder.
+// There are three at most: one of time and one of allocations, which can be stopped and started
+// again, and the one that --report draws on. Each is a session (profiler/sampler/session.h), and
+// all of them share one sampler with the flight recorder.
 
 #ifndef NESTBOX_RUNTIME_DIAGNOSTICS_PROFILING_H
 #define NESTBOX_RUNTIME_DIAGNOSTICS_PROFILING_H

@@ -1,5 +1,6 @@
 // The API for running script code, and for stopping it.
 
+#include "base/clock.h"
 #include "runtime/embed/scope.h"
 #include "runtime/io/io.h"
 #include "vm/errors.h"
@@ -41,6 +42,33 @@ COLD static void forget_earlier_requests(Thread *thread) {
   SCOPED_LOCK(&thread->list->lock);
   __atomic_fetch_and(&thread->requests, ~REQUEST_INTERRUPT, __ATOMIC_RELAXED);
   if (LOAD_RELAXED(thread->stop_message) == TERMINATED) thread_clear_stop(thread);
+}
+
+// Spans. With --trace each call from the host is one, so that its frames show.
+
+// A host may call a million times a second. So past the first cap, only a call that could spoil a
+// frame gets a span, and past the second none does.
+enum { MAX_SPANS_OF_ALL_CALLS = 100000, MAX_SPANS = 500000, SLOW_CALL_NS = 1000000 };
+
+// Returns 0 if there is no trace.
+ALWAYS_INLINE int64_t begin_span(const WrenVM *vm) {
+  return UNLIKELY(vm->runtime->options.trace) ? clock_now_ns() : 0;
+}
+
+COLD static void end_span(WrenVM *vm, const char *function, const char *subject, int64_t start_ns) {
+  int64_t duration_ns = clock_now_ns() - start_ns;
+  if (LOAD_RELAXED(vm->span_count) >= MAX_SPANS_OF_ALL_CALLS && duration_ns < SLOW_CALL_NS) return;
+  uint64_t number = __atomic_add_fetch(&vm->span_count, 1, __ATOMIC_RELAXED);
+  if (number > MAX_SPANS) return;
+  SCOPED_BUFFER(name);
+  buffer_printf(&name, "%s %s", function, subject);
+  Trace *trace = LOAD_RELAXED(vm->runtime->trace);
+  trace_add_batched(trace, (TraceEvent){TRACE_COMPLETE, "host", name.failed ? subject : name.bytes,
+                                        .time_ns = start_ns, .duration_ns = duration_ns});
+  if (number != MAX_SPANS_OF_ALL_CALLS && number != MAX_SPANS) return;
+  const char *news = number == MAX_SPANS ? "no more calls from the host are traced"
+                                         : "calls from the host under 1 ms are no longer traced";
+  trace_add(trace, (TraceEvent){TRACE_INSTANT, "host", .name = news});
 }
 
 // Runs
@@ -89,11 +117,14 @@ static RunResult run_in_core_module(Thread *thread, const char *source) {
 WrenInterpretResult wrenInterpret(WrenVM *vm, const char *module, const char *source) {
   API_ENTER(call, vm, WREN_RESULT_RUNTIME_ERROR);
   if (!api_expect_argument(call, source, "source")) return WREN_RESULT_RUNTIME_ERROR;
+  int64_t start_ns = begin_span(vm);
   begin_run(call.thread);
   RunResult result = module ? run_source(call.thread, module, NULL, source, strlen(source))
                             : run_in_core_module(call.thread, source);
   drop_slots(&call.host->scope, 0);
-  return outcome_of(end_run(call.host, result));
+  result = end_run(call.host, result);
+  if (start_ns) end_span(vm, __func__, module ? module : "core", start_ns);
+  return outcome_of(result);
 }
 
 WrenHandle *wrenMakeCallHandle(WrenVM *vm, const char *signature) {
@@ -119,12 +150,14 @@ WrenInterpretResult wrenCall(WrenVM *vm, WrenHandle *method) {
     return WREN_RESULT_RUNTIME_ERROR;
   }
 
+  int64_t start_ns = begin_span(vm);
   begin_run(thread);
   RunResult result =
       end_run(call.host, run_function(thread, as_function(stub), scope->slots, RUN_REPORT_ERRORS));
   STORE_RELAXED(scope->slots[0], result.value);
   // A host learns that the method has not returned yet from there being no result.
   drop_slots(scope, result.status == RUN_SUSPENDED ? 0 : 1);
+  if (UNLIKELY(start_ns)) end_span(vm, __func__, as_function(stub)->name->bytes, start_ns);
   return outcome_of(result);
 }
 

@@ -32,6 +32,7 @@ struct WrenVM {
   Runtime *runtime;
   WrenConfiguration configuration;
   uint32_t allowed_modules;  // See host_hooks.c.
+  uint64_t span_count;       // Of the host's calls, in the trace.
   Listener listener;
   bool has_abandoned_thread;  // Which may still use this, so it must not be freed.
   WrenVM *next;               // In the process's list of live VMs.

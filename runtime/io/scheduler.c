@@ -22,6 +22,7 @@ typedef struct {
   FiberQueue polling;
   uint64_t last_ticket;
   int64_t turn_start_ns;  // 0 until the turn's first sleep.
+  bool is_idle;
 } Scheduler;
 
 static Scheduler *scheduler_of(const Thread *thread) { return thread->data[THREAD_DATA_SCHEDULER]; }
@@ -61,6 +62,33 @@ void scheduler_visit_roots(const Thread *thread, RootVisitor *visit, void *conte
       visit(context, value_from_object(queues[queue]->items[i].fiber), root);
     }
   }
+}
+
+size_t scheduler_count_waiters(const Thread *thread) {
+  const Scheduler *scheduler = scheduler_of(thread);
+  if (!scheduler) return 0;
+  return scheduler->added.count + scheduler->sleeping.count + scheduler->polling.count;
+}
+
+ScheduledFiber scheduler_waiter_at(const Thread *thread, size_t index) {
+  const Scheduler *scheduler = scheduler_of(thread);
+  const FiberQueue *queues[] = {&scheduler->sleeping, &scheduler->polling, &scheduler->added};
+  const FiberQueue **queue = queues;
+  for (; index >= (*queue)->count; queue++) index -= (*queue)->count;
+  const WaitingFiber *waiting = &(*queue)->items[index];
+  ScheduledFiber waiter = {.fiber = waiting->fiber, .reason = WAITS_FOR_TURN};
+  if (*queue == &scheduler->polling) {
+    waiter.reason = waiting->descriptor.events & POLLOUT ? WAITS_TO_WRITE : WAITS_TO_READ;
+    waiter.fd = waiting->descriptor.fd;
+  } else if (*queue == &scheduler->sleeping && !waiting->descriptor.events) {
+    waiter.reason = WAITS_FOR_TIMER;
+    waiter.deadline_ns = waiting->deadline_ns;
+  }
+  return waiter;
+}
+
+bool scheduler_is_idle(const Thread *thread) {
+  return scheduler_of(thread) && scheduler_of(thread)->is_idle;
 }
 
 static bool enqueue(Thread *thread, FiberQueue *queue, WaitingFiber waiter) {
@@ -178,7 +206,10 @@ static Value fail_a_waiter(Thread *thread, Scheduler *scheduler) {
 
 static Value resume_next_waiter(Thread *thread, Scheduler *scheduler) {
   while (has_waiters(scheduler)) {
-    if (!wait_for_next(thread, scheduler)) return fail_a_waiter(thread, scheduler);
+    scheduler->is_idle = true;
+    bool is_due = wait_for_next(thread, scheduler);
+    scheduler->is_idle = false;
+    if (!is_due) return fail_a_waiter(thread, scheduler);
     scheduler->turn_start_ns = 0;
     Fiber *fiber = fiber_queue_remove(&scheduler->sleeping, 0).fiber;
     // A script may have woken a sleeper itself, and run it to its end.

@@ -2,8 +2,7 @@
 //
 // There is no event loop underneath the interpreter. A fiber that must wait files itself in a
 // queue, picks the next fiber that can run, and transfers to it, which may be a transfer to itself.
-// If none can run yet, the thread sleeps right there in poll. So a waiting thread still has the
-// script's frames on its stack, for a thread dump or a wall-clock profile to show.
+// If none can run yet, the thread sleeps right there in poll.
 //
 // Each thread has its own scheduler, made when it is first needed. Only that thread changes it, and
 // only while runnable, so it needs no lock.
@@ -28,6 +27,20 @@ Value scheduler_await(Thread *thread, DescriptorWait wait);
 
 // Has the other threads look again at the counters that they wait on.
 void scheduler_wake_others(Thread *thread);
+
+// What diagnostics see of a thread's scheduler. The thread must be the caller's own, or be held.
+typedef struct {
+  Fiber *fiber;  // A script may have resumed it by itself meanwhile.
+  enum { WAITS_FOR_TURN, WAITS_FOR_TIMER, WAITS_TO_READ, WAITS_TO_WRITE } reason;
+  int64_t deadline_ns;  // Of a timer.
+  int fd;               // To read or write.
+} ScheduledFiber;
+
+size_t scheduler_count_waiters(const Thread *thread);
+ScheduledFiber scheduler_waiter_at(const Thread *thread, size_t index);
+// Tells whether the thread is only waiting for one of them. Its frames are then those of whichever
+// fiber ran last.
+bool scheduler_is_idle(const Thread *thread);
 
 // For io.c.
 void scheduler_free(Thread *thread);

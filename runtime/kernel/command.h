@@ -28,7 +28,7 @@ typedef enum {
   TAKES_SETTINGS,       // Any number of KEY=VALUE, which the command checks.
 } CommandTakes;
 
-enum { COMMAND_MAX_FLAGS = 6 };
+enum { COMMAND_MAX_FLAGS = 8 };
 
 typedef struct {
   const char *name;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/console.h"
 #include "base/number_text.h"
 #include "base/output_file.h"
 #include "base/text.h"
@@ -210,8 +211,11 @@ static bool add_number(char **path, unsigned number, Error *error) {
   return numbered.failed ? error_out_of_memory(error) : set_path(path, numbered.bytes, error);
 }
 
+static unsigned vm_count;
+
+unsigned options_vm_count(void) { return LOAD_RELAXED(vm_count); }
+
 bool options_parse_environment(Options *options, Error *error) {
-  static unsigned uses;
   const char *line = secure_getenv("NESTBOX_OPTIONS");
   if (!line) return true;
   Options alone;
@@ -219,11 +223,15 @@ bool options_parse_environment(Options *options, Error *error) {
   Error cause;
   bool succeeded =
       options_parse_line(&alone, line, &cause) && options_parse_line(options, line, &cause);
-  unsigned number = __atomic_add_fetch(&uses, 1, __ATOMIC_RELAXED);
+  unsigned number = __atomic_add_fetch(&vm_count, 1, __ATOMIC_RELAXED);
+  options->vm_number = number;
   FOR_EACH_OPTION (spec) {
     bool is_named_here = path_of(&alone, spec) && *path_of(&alone, spec);
     if (succeeded && number > 1 && is_named_here) {
       succeeded = add_number(path_of(options, spec), number, &cause);
+      if (succeeded && number == MAX_ANNOUNCED_VMS + 1) {
+        console_notice("later VMs write %s and so on without notice", *path_of(options, spec));
+      }
     }
   }
   options_free(&alone);

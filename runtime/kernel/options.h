@@ -58,6 +58,8 @@ typedef struct {
   bool bytecode;
   bool step;
   bool step_builtins;
+
+  unsigned vm_number;  // Counts the runtimes that have read NESTBOX_OPTIONS, from 1. Otherwise 0.
 } Options;
 
 typedef enum {
@@ -106,6 +108,11 @@ MUST_CHECK bool options_parse_line(Options *options, const char *line, Error *er
 // Takes NESTBOX_OPTIONS. For every runtime of a process but the first to use it, the output paths
 // get a number: p.folded, then p.2.folded.
 MUST_CHECK bool options_parse_environment(Options *options, Error *error);
+
+// How many have used it so far.
+unsigned options_vm_count(void);
+// A process that makes hundreds of VMs says where the files of only so many went.
+enum { MAX_ANNOUNCED_VMS = 3 };
 
 // Checks what no single option can: that they make sense together.
 MUST_CHECK bool options_validate(const Options *options, Error *error);

@@ -4,12 +4,10 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "runtime/threads/fiber_dump.h"
 #include "runtime/threads/monitors.h"
 #include "runtime/threads/script_threads.h"
-#include "vm/describe.h"
 #include "vm/safepoint.h"
-
-enum { MAX_FRAMES = 1024 };  // As in HotSpot.
 
 static void append_name(const Thread *thread, Buffer *out) {
   buffer_append_byte(out, '"');
@@ -38,18 +36,16 @@ static void append_holds(const ThreadMonitors *monitors, const Frame *frame, Buf
   }
 }
 
-static void append_stack(const Thread *thread, Buffer *out) {
+static void append_stack(const Thread *thread, StackStyle style, Buffer *out) {
   ThreadMonitors monitors = monitors_of_thread(thread);
   size_t count = 0;
   for (Frame frame = frames_of_thread(thread); frame.function; frame_next(&frame)) {
-    if (frame.function->kind == FUNCTION_CALL_STUB || ++count > MAX_FRAMES) continue;
-    buffer_append_text(out, "\tat ");
-    describe_frame(&frame, FRAME_AS_JAVA, out);
-    buffer_append_byte(out, '\n');
+    if (frame.function->kind == FUNCTION_CALL_STUB || ++count > MAX_DUMPED_FRAMES) continue;
+    fiber_dump_append_frame(&frame, style, out);
     if (count == 1) append_what_it_waits_for(&monitors, out);
     append_holds(&monitors, &frame, out);
   }
-  if (count > MAX_FRAMES) buffer_printf(out, "\t... %zu more\n", count - MAX_FRAMES);
+  if (count > MAX_DUMPED_FRAMES) buffer_printf(out, "\t... %zu more\n", count - MAX_DUMPED_FRAMES);
   for (const MonitorHold *hold = monitors.holds; hold; hold = hold->next) {
     if (LOAD_RELAXED(hold->fiber->owner) != thread) {
       append_monitor("locked in a suspended fiber", hold->monitor, out);
@@ -76,7 +72,7 @@ static StateNames names_of_state(const Thread *thread) {
   }
 }
 
-static void append_thread(const Thread *thread, Buffer *out) {
+static void append_thread(const Thread *thread, StackStyle style, Buffer *out) {
   StateNames state = names_of_state(thread);
   double cpu_ms = (double)clock_read_ns(thread->cpu_clock) / NS_PER_MS;
   double elapsed_s = (double)(clock_now_ns() - thread->start_ns) / NS_PER_SECOND;
@@ -87,7 +83,8 @@ static void append_thread(const Thread *thread, Buffer *out) {
   buffer_printf(out, " tid=0x%016" PRIxPTR " nid=0x%x %s  [0x%016" PRIxPTR "]\n", (uintptr_t)thread,
                 (unsigned)thread->kernel_id, state.activity, (uintptr_t)thread->run);
   buffer_printf(out, "   java.lang.Thread.State: %s\n", state.java_state);
-  append_stack(thread, out);
+  append_stack(thread, style, out);
+  fiber_dump_append_waiters(thread, style, out);
   buffer_append_byte(out, '\n');
 }
 
@@ -134,7 +131,7 @@ static void append_deadlock(const Thread *first, Buffer *out) {
   do {
     append_name(thread, out);
     buffer_append_text(out, ":\n");
-    append_stack(thread, out);
+    append_stack(thread, STACKS_PLAIN, out);
   } while ((thread = awaited_by(thread)) != first);
   buffer_append_byte(out, '\n');
 }
@@ -172,25 +169,46 @@ static void append_heap(Buffer *out) {
                 text_duration(totals.longest_pause_ns).text);
 }
 
-void thread_dump_append(Runtime *runtime, Thread *self, Buffer *out) {
+static void append_dump(Runtime *runtime, Thread *self, StackStyle style, Buffer *out) {
   SCOPED_SPAN(runtime->trace, "Thread dump", NULL);
   append_heading(out);
   {
     ThreadList *list = runtime->vm->threads;
     SCOPED_SUSPEND_ALL(list, self);
-    FOR_EACH_THREAD (thread, list) append_thread(thread, out);
+    FOR_EACH_THREAD (thread, list) append_thread(thread, style, out);
     append_deadlocks(list, out);
   }
   append_heap(out);
 }
 
+void thread_dump_append(Runtime *runtime, Thread *self, Buffer *out) {
+  append_dump(runtime, self, STACKS_PLAIN, out);
+}
+
+static StackStyle style_of(const CommandCall *call) {
+  return command_switch(call, "-locals") ? STACKS_WITH_VARIABLES : STACKS_PLAIN;
+}
+
 static bool print_threads(const CommandCall *call, UNUSED Error *error) {
-  thread_dump_append(call->runtime, NULL, call->reply);
+  append_dump(call->runtime, NULL, style_of(call), call->reply);
+  return true;
+}
+
+static bool print_fibers(const CommandCall *call, UNUSED Error *error) {
+  SCOPED_SUSPEND_ALL(call->runtime->vm->threads, NULL);
+  fiber_dump_append_all(call->runtime->vm, style_of(call), call->reply);
   return true;
 }
 
 const Command THREAD_COMMANDS[] = {
     {"Thread.print", print_threads, "Show every thread's state, stack and monitors.",
-     "-l and -e change nothing, since locks and times are always shown.", .flags = {"-l", "-e"}},
+     "Fibers that wait in a thread's scheduler follow its stack. -locals adds each\n"
+     "frame's arguments and locals. -l and -e change nothing, since locks and times\n"
+     "are always shown.",
+     .flags = {"-l", "-e", "-locals"}},
+    {"Fiber.print", print_fibers, "Show every fiber's stack, and what it waits for.",
+     "Fibers with equal stacks are shown once. -locals adds each frame's arguments\n"
+     "and locals. Threads pause while the whole heap is searched.",
+     .flags = {"-locals"}},
     {0},
 };

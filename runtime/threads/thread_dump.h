@@ -1,4 +1,4 @@
-// Every thread's state, stack and monitors, as text, with any deadlocks and the heap's figures.
+// Every thread's state, stack, monitors and waiting fibers, with any deadlocks and the heap's size.
 //
 // The format is HotSpot's, since jstack shows it as it is, and the tools that analyse thread dumps
 // know no other. All threads are suspended meanwhile, so it shows one instant.

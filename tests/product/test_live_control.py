@@ -177,7 +177,7 @@ def test_another_user_is_refused_even_if_the_mode_lets_it_in(vm: Process) -> Non
 def test_help_and_the_manual_have_every_command(vm: Process) -> None:
     rows = re.findall(r"^(\S+)  +\S.*$", ctl(vm), re.MULTILINE)
     manual = (ROOT / "docs/live-control.md").read_text()
-    assert len(rows) == 16
+    assert len(rows) == 17
     assert rows[:4] == ["help", "VM.version", "VM.uptime", "VM.flags"]
     assert "Write out a recording, and leave it running." in ctl(vm, "help", "JFR.dump")
     for name in rows:
@@ -242,6 +242,38 @@ def test_a_profile_starts_and_stops(tmp_path: Path) -> None:
     with running(tmp_path, BUSY) as vm:
         wait_until(lambda: finds_the_spinner(vm))
         assert "profile" in failure(vm, "Profile.stop")
+        finish(vm)
+
+
+def test_a_profile_takes_options_and_returns_its_table(vm: Process) -> None:
+    def finds_the_wait() -> bool:
+        ctl(vm, "Profile.start", "--profile-mode=wall", "--profile-interval=200us")
+        return bool(re.search(r"(?s)\nWall.* profile: .*Stdin\.readLine", ctl(vm, "Profile.stop")))
+
+    wait_until(finds_the_wait)
+    assert "at least 10 us" in failure(vm, "Profile.start", "--profile-interval=1us")
+    assert "no mode" in failure(vm, "Profile.start", "--alloc-profile", "--profile-mode=wall")
+    assert "no profile" in failure(vm, "Profile.stop")
+
+
+def test_an_allocation_profile_starts_and_stops(tmp_path: Path) -> None:
+    source = f"""
+        import "thread" for Thread
+        Thread.daemon("maker") {{
+          while (true) List.filled(100, 0)
+        }}
+        {IDLE}
+    """
+
+    def finds_the_lists(vm: Process) -> bool:
+        ctl(vm, "Profile.start", "--alloc-profile", "a.folded", cwd=tmp_path)
+        ctl(vm, "Profile.start")
+        tables = ctl(vm, "Profile.stop")
+        assert "CPU profile: " in tables and "Allocation profile: " in tables
+        return "[new List]" in (tmp_path / "a.folded").read_text()
+
+    with running(tmp_path, source) as vm:
+        wait_until(lambda: finds_the_lists(vm))
         finish(vm)
 
 

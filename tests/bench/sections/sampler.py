@@ -38,13 +38,18 @@ SHARES = {"Dive.sixty(_)": 60, "Dive.thirty(_)": 30, "Dive.ten(_)": 10}
 CASES = [(2, 50_000_000), (2, 500_000_000), (10_000, 50_000_000)]
 
 
-def share_error(folded: Path) -> float:
-    """How many points the worst of the three methods is from its true share of the profile."""
+def weights_by_method(folded: Path) -> Counter[str]:
     weights: Counter[str] = Counter()
     for line in folded.read_text().splitlines():
         stack, weight = line.rsplit(" ", 1)
         weights[stack.rpartition(";")[2]] += int(weight)
-    return max(abs(100 * weights[name] / weights.total() - SHARES[name]) for name in SHARES)
+    return weights
+
+
+def share_error(folded: Path, shares: dict[str, int]) -> float:
+    """How many points the worst of the methods is from its true share of the profile."""
+    weights = weights_by_method(folded)
+    return max(abs(100 * weights[name] / weights.total() - shares[name]) for name in shares)
 
 
 def run(bench: Bench) -> Table:
@@ -77,7 +82,7 @@ def run(bench: Bench) -> Table:
         peaks = [megabytes(plain), megabytes(profiled)]
         errors = []
         for folded in list(bench.scratch.glob("dive-*.folded")):
-            errors.append(share_error(folded))
+            errors.append(share_error(folded, SHARES))
             folded.unlink()
         error = f"{statistics.median(errors):.1f} ({min(errors):.1f}-{max(errors):.1f})"
         table.rows.append([f"{depth:,}", f"{steps:,}", milliseconds(plain), *ratios, *peaks, error])
