@@ -28,13 +28,11 @@ ALWAYS_INLINE bool gc_needs_barrier(void) { return UNLIKELY(LOAD_RELAXED(gc_barr
 // stops at a safepoint, and may be called under any lock.
 COLD void gc_shade(uintptr_t word);
 
-// Stores to `place`, which is one word and is evaluated twice.
-#define HEAP_STORE(place, value) HEAP_STORE_ORDERED(place, value, __ATOMIC_RELAXED)
-#define HEAP_STORE_RELEASE(place, value) HEAP_STORE_ORDERED(place, value, __ATOMIC_RELEASE)
-
-#define HEAP_STORE_ORDERED(place, value, order)                             \
+// Stores to `place`, which is one word and is evaluated twice. It is a release, so that a thread
+// which finds the value also finds what was stored in it.
+#define HEAP_STORE(place, value)                                            \
   (gc_needs_barrier() ? gc_shade((uintptr_t)LOAD_RELAXED(place)) : (void)0, \
-   __atomic_store_n(&(place), value, order))
+   STORE_RELEASE(place, value))
 
 COLD void gc_shade_words(const void *cell, const uint64_t *words, size_t count);
 

@@ -285,7 +285,7 @@ Value fiber_transfer(Thread *thread, Fiber *fiber, Value argument) {
 
 Value fiber_finish(Thread *thread, Value result) {
   Fiber *fiber = thread->fiber;
-  STORE_RELAXED(fiber->state, FIBER_DONE);
+  STORE_RELEASE(fiber->state, FIBER_DONE);
   fiber->registers = NULL;
   if (fiber->is_root && !fiber->is_exposed) {
     thread->spare_fiber = fiber;
@@ -346,7 +346,7 @@ void fiber_unwind(Thread *thread, Value error, bool can_catch) {
   for (bool is_caught = false; thread->fiber && !is_caught;) {
     Fiber *fiber = thread->fiber;
     is_caught = can_catch && fiber->is_tried;
-    STORE_RELAXED(fiber->error, error);
+    STORE_RELEASE(fiber->error, error);
     STORE_RELEASE(fiber->state, FIBER_FAILED);
     if (fiber->has_imported) modules_end_loading_in(thread, fiber);
     SEND_EVENT(thread->list, EVENT_FIBER_FAILED, .thread = thread, .fiber = fiber);

@@ -41,16 +41,20 @@ ALWAYS_INLINE List *allocate_list(Thread *thread, size_t count) {
   if (!store) return NULL;
   List *list = allocate_object(thread, thread->core.list, GC_SCANNED, sizeof *list);
   if (list) list->store = store;
-  publish();
   return list;
 }
 
-List *list_new(Thread *thread, size_t count) { return allocate_list(thread, count); }
+List *list_new(Thread *thread, size_t count) {
+  List *list = allocate_list(thread, count);
+  publish();
+  return list;
+}
 
 List *list_of(Thread *thread, const Value *values, size_t count) {
   List *list = allocate_list(thread, count);
   if (!list) return NULL;
   for (size_t i = 0; i < count; i++) list->store->values[i] = LOAD_RELAXED(values[i]);
+  publish();
   return list;
 }
 
@@ -60,7 +64,7 @@ ListStore *list_grow(Thread *thread, List *list, const ListStore *store, size_t 
   ListStore *grown = store_new(thread, count, MAX(count + extra, doubled));
   if (!grown) return NULL;
   values_move(grown->values, store->values, count);
-  HEAP_STORE_RELEASE(list->store, grown);
+  HEAP_STORE(list->store, grown);
   return grown;
 }
 
@@ -75,8 +79,9 @@ bool list_add_all(Thread *thread, List *list, const Value *values, size_t count)
   size_t old_count;
   ListStore *store = make_room(thread, list, count, &old_count);
   if (!store) return false;
+  publish();
   values_move(store->values + old_count, values, count);
-  STORE_RELAXED(store->count, (uint32_t)(old_count + count));
+  STORE_RELEASE(store->count, (uint32_t)(old_count + count));
   return true;
 }
 
@@ -87,8 +92,8 @@ bool list_insert(Thread *thread, List *list, size_t index, Value value) {
   index = MIN(index, count);
   gc_before_overwriting(store, store->values + index, count - index);
   values_move(store->values + index + 1, store->values + index, count - index);
-  STORE_RELAXED(store->values[index], value);
-  STORE_RELAXED(store->count, (uint32_t)count + 1);
+  STORE_RELEASE(store->values[index], value);
+  STORE_RELEASE(store->count, (uint32_t)count + 1);
   return true;
 }
 
@@ -100,7 +105,7 @@ Value list_remove_at(List *list, size_t index) {
   gc_before_overwriting(store, store->values + index, count - index);
   values_move(store->values + index, store->values + index + 1, count - index - 1);
   STORE_RELAXED(store->values[count - 1], VALUE_NULL);  // Or the collector would still see it.
-  STORE_RELAXED(store->count, (uint32_t)count - 1);
+  STORE_RELEASE(store->count, (uint32_t)count - 1);
   return removed;
 }
 

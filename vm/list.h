@@ -10,7 +10,7 @@
 #define LIST_MAX_COUNT ((size_t)INT32_MAX)
 
 ALWAYS_INLINE ListStore *list_store(const List *list) { return LOAD_RELAXED(list->store); }
-ALWAYS_INLINE size_t store_count(const ListStore *store) { return LOAD_RELAXED(store->count); }
+ALWAYS_INLINE size_t store_count(const ListStore *store) { return LOAD_ACQUIRE(store->count); }
 ALWAYS_INLINE size_t list_count(const List *list) { return store_count(list_store(list)); }
 
 // For lists that only the VM holds, and that never shrink.
@@ -18,7 +18,7 @@ ALWAYS_INLINE Value list_at(const List *list, size_t index) {
   return list_store(list)->values[index];
 }
 
-// Returns a list of `count` nulls.
+// Returns a list of `count` nulls. A caller that fills them in publishes again.
 List *list_new(Thread *thread, size_t count);
 List *list_of(Thread *thread, const Value *values, size_t count);
 
@@ -32,8 +32,8 @@ MUST_CHECK ALWAYS_INLINE bool list_add(Thread *thread, List *list, Value value) 
   if (UNLIKELY(count == store->capacity) && !(store = list_grow(thread, list, store, count, 1))) {
     return false;
   }
-  STORE_RELAXED(store->values[count], value);
-  STORE_RELAXED(store->count, (uint32_t)count + 1);
+  STORE_RELEASE(store->values[count], value);
+  STORE_RELEASE(store->count, (uint32_t)count + 1);
   return true;
 }
 

@@ -72,7 +72,7 @@ ALWAYS_INLINE Probe probe_start(const MapStore *store, uint32_t hash) {
 // Returns the next entry that may have the key, or NULL with the probe at a free slot.
 ALWAYS_INLINE MapEntry *probe_next(const MapStore *store, Probe *probe) {
   while (probe->left > 0) {
-    uint32_t word = LOAD_RELAXED(probe->index[probe->slot]);
+    uint32_t word = LOAD_ACQUIRE(probe->index[probe->slot]);
     if (word == 0) break;
     probe->left--;
     probe->slot = (probe->slot + probe->step) & probe->mask;
@@ -85,7 +85,7 @@ ALWAYS_INLINE MapEntry *probe_next(const MapStore *store, Probe *probe) {
 
 ALWAYS_INLINE MapEntry *find(const MapStore *store, Probe *probe, Value key) {
   for (MapEntry *entry; (entry = probe_next(store, probe));) {
-    Value found = LOAD_RELAXED(entry->key);
+    Value found = LOAD_ACQUIRE(entry->key);
     if (LIKELY(found == key) || objects_are_same(key, found)) return entry;
     if (found == VALUE_ABSENT) probe->blank_slot = (probe->slot - probe->step) & probe->mask;
   }
@@ -94,11 +94,11 @@ ALWAYS_INLINE MapEntry *find(const MapStore *store, Probe *probe, Value key) {
 
 // Adds an entry at `position`, for a probe that is at a free or a blank slot.
 ALWAYS_INLINE void append(MapStore *store, const Probe *probe, uint32_t position, MapEntry entry) {
-  STORE_RELAXED(store->entries[position].value, entry.value);
-  STORE_RELAXED(store->entries[position].key, entry.key);
-  STORE_RELAXED(probe->index[probe->slot], probe->tag | (position + 1));
-  STORE_RELAXED(store->used, position + 1);
-  STORE_RELAXED(store->count, MIN(LOAD_RELAXED(store->count), position) + 1);
+  STORE_RELEASE(store->entries[position].value, entry.value);
+  STORE_RELEASE(store->entries[position].key, entry.key);
+  STORE_RELEASE(probe->index[probe->slot], probe->tag | (position + 1));
+  STORE_RELEASE(store->used, position + 1);
+  STORE_RELEASE(store->count, MIN(LOAD_RELAXED(store->count), position) + 1);
 }
 
 static void append_new_key(MapStore *store, uint32_t hash, MapEntry entry) {
@@ -157,10 +157,11 @@ static size_t search_positions(const MapStore *store, size_t position) {
 
 // Leaves room for one more, even if a race has left the old store's count too low.
 ALWAYS_INLINE void copy_entries(MapStore *store, const MapStore *old) {
-  size_t used = LOAD_RELAXED(old->used);
+  size_t used = LOAD_ACQUIRE(old->used);
   for (size_t i = 0; i < used && store->used < store->capacity - 1; i++) {
-    MapEntry entry = {LOAD_RELAXED(old->entries[i].key), LOAD_RELAXED(old->entries[i].value)};
+    MapEntry entry = {.key = LOAD_ACQUIRE(old->entries[i].key)};
     if (entry.key == VALUE_ABSENT) continue;
+    entry.value = LOAD_RELAXED(old->entries[i].value);
     if (store->is_trimmed) old_positions(store)[store->used] = position_of(old, i);
     append_new_key(store, hash_key(entry.key), entry);
   }
@@ -174,7 +175,7 @@ NOINLINE static bool grow_and_add(Thread *thread, Map *map, const MapStore *old,
   }
   copy_entries(store, old);
   append_new_key(store, hash_key(added.key), added);
-  HEAP_STORE_RELEASE(map->store, store);
+  HEAP_STORE(map->store, store);
   return true;
 }
 
@@ -188,7 +189,7 @@ void map_trim(Thread *thread, Map *map) {
   copy_entries(store, old);
   uint32_t next = position_of(old, old->capacity - 1);  // Keys added later follow all the others.
   for (size_t i = store->used; i < store->capacity; i++) old_positions(store)[i] = ++next;
-  HEAP_STORE_RELEASE(map->store, store);
+  HEAP_STORE(map->store, store);
 }
 
 Map *map_new(Thread *thread) {
@@ -211,7 +212,7 @@ Value map_get_by_text(const Map *map, const char *bytes, size_t length) {
   const MapStore *store = map_store(map);
   Probe probe = probe_start(store, string_hash_bytes(bytes, length));
   for (const MapEntry *entry; (entry = probe_next(store, &probe));) {
-    Value key = LOAD_RELAXED(entry->key);
+    Value key = LOAD_ACQUIRE(entry->key);
     if (has_kind(key, KIND_STRING) && as_string(key)->length == length &&
         memcmp(as_string(key)->bytes, bytes, length) == 0) {
       return LOAD_RELAXED(entry->value);
@@ -258,10 +259,10 @@ Value map_remove(Map *map, Value key) {
 bool map_next(const Map *map, size_t *position, MapEntry *entry) {
   const MapStore *store = map_store(map);
   size_t first = LOAD_RELAXED(store->first_live);
-  size_t used = LOAD_RELAXED(store->used);
+  size_t used = LOAD_ACQUIRE(store->used);
   size_t start = UNLIKELY(store->is_trimmed) ? search_positions(store, *position) : *position;
   for (size_t i = MAX(start, first); i < used; i++) {
-    entry->key = LOAD_RELAXED(store->entries[i].key);
+    entry->key = LOAD_ACQUIRE(store->entries[i].key);
     if (entry->key == VALUE_ABSENT) continue;
     entry->value = LOAD_RELAXED(store->entries[i].value);
     *position = position_of(store, i) + (size_t)1;
@@ -276,9 +277,11 @@ bool map_has_position(const Map *map, size_t position) {
 }
 
 Instance *map_entry_new(Thread *thread, MapEntry entry) {
-  Instance *instance = instance_new(thread, thread->core.map_entry);
+  Class *class = thread->core.map_entry;
+  Instance *instance = allocate_object(thread, class, GC_SCANNED, instance_size(class));
   if (!instance) return NULL;
   instance->fields[0] = entry.key;
   instance->fields[1] = entry.value;
+  publish();
   return instance;
 }

@@ -9,7 +9,7 @@
 
 ALWAYS_INLINE MapStore *map_store(const Map *map) { return LOAD_RELAXED(map->store); }
 
-ALWAYS_INLINE size_t map_count(const Map *map) { return LOAD_RELAXED(map_store(map)->count); }
+ALWAYS_INLINE size_t map_count(const Map *map) { return LOAD_ACQUIRE(map_store(map)->count); }
 
 ALWAYS_INLINE size_t map_index_size(size_t capacity, bool is_trimmed) {
   return capacity * (is_trimmed ? 3 : 2) * sizeof(uint32_t);

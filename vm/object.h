@@ -170,7 +170,19 @@ ALWAYS_INLINE Fiber *as_fiber(Value value) { return (Fiber *)(uintptr_t)value; }
 ALWAYS_INLINE Function *as_function(Value value) { return (Function *)(uintptr_t)value; }
 ALWAYS_INLINE Module *as_module(Value value) { return (Module *)(uintptr_t)value; }
 
-// Call this between filling in an object and storing it where another thread may find it.
+// x86 shows one thread's stores to the others in the order in which they were made, and keeps loads
+// in order too. ARM does neither, unless told. Scripts may race, so all code that touches the heap,
+// compiled code included, keeps three rules. On x86 they cost no instruction.
+//
+// 1. Whoever makes an object fills it in and then calls publish(), before the address is stored
+//    anywhere. So however another thread comes by it, it is whole. The reader needs no fence, since
+//    no processor loads through an address before it has loaded the address.
+// 2. A value goes into a shared field, variable, list or map by a release store, which HEAP_STORE
+//    is, or after a publish(). That carries along what was done to it since it was made, such as a
+//    constructor's assignments, or a host's to a foreign object.
+// 3. A word that says that other words are ready, such as a count or a map's key, is stored after
+//    them with STORE_RELEASE, and read before them with LOAD_ACQUIRE. Here the reader does need it:
+//    it only branches on that word, and a processor runs ahead of branches.
 ALWAYS_INLINE void publish(void) {
 #ifdef __SANITIZE_THREAD__
   __atomic_signal_fence(__ATOMIC_RELEASE);  // GCC's TSan refuses thread fences.

@@ -67,7 +67,7 @@ RunResult run_fail(Thread *thread, RunErrors errors) {
 // Returns true if a fiber caught the error, and otherwise says how the run ends.
 static bool deliver_error(Thread *thread, RunErrors errors, RunResult *result) {
   Fiber *fiber = thread->fiber;
-  STORE_RELAXED(fiber->state, FIBER_FAILED);
+  STORE_RELEASE(fiber->state, FIBER_FAILED);
   bool is_out_of_memory = thread->error == value_from_object(thread->vm->out_of_memory);
   if (is_out_of_memory) SEND_EVENT(thread->list, EVENT_OUT_OF_MEMORY, .thread = thread);
   if (!(LOAD_RELAXED(thread->requests) & REQUEST_STOP) && fiber_will_catch(thread)) {

@@ -34,6 +34,7 @@ static int take_descriptor(File *file) {
 Value file_allocate(Thread *thread, Value *args) {
   Foreign *foreign = foreign_new(thread, as_class(args[0]), sizeof(File));
   if (foreign) ((File *)foreign->payload)->fd = -1;
+  publish();
   return value_or_failure(foreign);
 }
 

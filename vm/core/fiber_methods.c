@@ -20,6 +20,7 @@ NATIVE(new_fiber) {
 
 NATIVE(current) {
   thread->fiber->is_exposed = true;
+  publish();  // Until now, a run's first fiber was this thread's alone.
   return value_from_object(thread->fiber);
 }
 

@@ -19,6 +19,7 @@ NATIVE(filled) {
   Value item = args[2];
   Value *values = list->store->values;
   for (size_t i = 0; item != VALUE_NULL && i < count; i++) values[i] = item;
+  publish();
   return value_from_object(list);
 }
 
@@ -37,6 +38,7 @@ static Value slice_of(Thread *thread, const ListStore *store, const Range *range
   Value *to = list->store->values;
   const Value *from = &store->values[slice.start];
   for (const Value *end = to + slice.count; to < end; to++, from--) *to = LOAD_RELAXED(*from);
+  publish();
   return value_from_object(list);
 }
 
@@ -155,6 +157,7 @@ NATIVE(repeat) {
   for (size_t done = count; done < total; done *= 2) {
     values_move(values + done, values, MIN(done, total - done));
   }
+  publish();
   return value_from_object(list);
 }
 
