@@ -121,6 +121,7 @@ def test_threads_run_out_and_go_on_together() -> None:
         }}
       }}
     }}.toList
+    while (workers.any {{|worker| worker.state == "new" }}) {{}}  // A birth needs memory too.
     go = true
     for (worker in workers) worker.join()
     System.print(caught)
