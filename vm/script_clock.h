@@ -13,24 +13,24 @@
 #include "base/macros.h"
 
 typedef struct {
-  // One word, which only its thread changes, so that others need no lock. While the clock goes, it
-  // is the CPU time that has been left out. While it is paused, it is the complement of the time.
+  // One word, which only its thread changes, so that others need no lock. The lowest bit says that
+  // it is paused. The rest is then the time, and otherwise what to take off the CPU clock for that.
   int64_t state;
   uint32_t pauses_allowed;
 } ScriptClock;
 
-#define SCRIPT_CLOCK_AT_ZERO ((ScriptClock){.state = ~INT64_C(0)})
+#define SCRIPT_CLOCK_AT_ZERO ((ScriptClock){.state = 1})
 
 static inline bool script_clock_is_paused(const ScriptClock *clock) {
-  return LOAD_RELAXED(clock->state) < 0;
+  return LOAD_RELAXED(clock->state) & 1;
 }
 
 // Any thread may call these two. `cpu_clock` is that of the clock's own thread.
 static inline int64_t script_clock_read_ns(const ScriptClock *clock, clockid_t cpu_clock) {
   for (;;) {
     int64_t state = LOAD_ACQUIRE(clock->state);
-    if (state < 0) return ~state;
-    int64_t time_ns = clock_read_ns(cpu_clock) - state;
+    if (state & 1) return state >> 1;
+    int64_t time_ns = clock_read_ns(cpu_clock) - (state >> 1);
     if (LOAD_ACQUIRE(clock->state) == state) return time_ns;
   }
 }
@@ -39,19 +39,19 @@ static inline void script_clock_allow_pauses(ScriptClock *clock, uint32_t count)
   STORE_RELAXED(clock->pauses_allowed, count);
 }
 
-// For the clock's own thread. In a forked child the CPU clock starts again, hence the bounds.
+// For the clock's own thread.
 ALWAYS_INLINE void script_clock_resume(ScriptClock *clock) {
   if (LIKELY(!script_clock_is_paused(clock))) return;
-  int64_t left_out_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - ~clock->state;
-  STORE_RELEASE(clock->state, MAX(left_out_ns, 0));
+  int64_t left_out_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - (clock->state >> 1);
+  STORE_RELEASE(clock->state, 2 * left_out_ns);
 }
 
 ALWAYS_INLINE void script_clock_pause(ScriptClock *clock) {
   uint32_t allowed = LOAD_RELAXED(clock->pauses_allowed);
   if (LIKELY(allowed == 0)) return;
   script_clock_allow_pauses(clock, allowed - 1);
-  int64_t time_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - clock->state;
-  STORE_RELEASE(clock->state, ~MAX(time_ns, 0));
+  int64_t time_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - (clock->state >> 1);
+  STORE_RELEASE(clock->state, 2 * time_ns + 1);
 }
 
 #endif

@@ -160,7 +160,10 @@ static bool has_burst_ended(const Thread *thread) {
 static void pay_account(Sampler *sampler, Slot *slot, const Thread *thread, bool has_collected) {
   SampledThread *sampled = sampled_of(thread);
   Account *account = account_of(sampler, slot, thread);
-  if (slot->sink->kind == PROFILE_CPU && has_burst_ended(thread)) cancel_late_sample(slot, account);
+  // If several ticks went unanswered, the thread really was busy here, in C code.
+  if (slot->sink->kind == PROFILE_CPU && account->running.count == 1 && has_burst_ended(thread)) {
+    cancel_late_sample(slot, account);
+  }
   Sighting sighting = sampled->sighting;
   sighting.primitive = LOAD_RELAXED(sampled->primitive);
   if (account->running.count > 0) {

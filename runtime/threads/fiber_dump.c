@@ -79,7 +79,7 @@ static int compare_groups(const void *left, const void *right) {
 }
 
 static ShortText time_until(int64_t deadline_ns, int64_t now_ns) {
-  if (deadline_ns == NO_DEADLINE) return (ShortText){"for ever"};
+  if (deadline_ns == NO_DEADLINE) return (ShortText){"endless time"};
   return text_duration(MAX(deadline_ns - now_ns, 0));
 }
 
