@@ -133,7 +133,7 @@ WrenHandle *wrenMakeCallHandle(WrenVM *vm, const char *signature) {
   Function *stub = function_new_call_stub(call.thread, signature);
   if (!stub) return NULL;
   return handle_from_reference(
-      references_add(call.thread, REF_GLOBAL, value_from_object(stub), call.site.caller));
+      references_add(call.thread, REF_GLOBAL, value_from_object(stub), call.host->site.caller));
 }
 
 WrenInterpretResult wrenCall(WrenVM *vm, WrenHandle *method) {

@@ -4,10 +4,10 @@
 #include "runtime/embed/scope.h"
 #include "vm/errors.h"
 
-static WrenHandle *make_global(ApiCall call, int slot, RefKind kind) {
+ALWAYS_INLINE WrenHandle *make_global(ApiCall call, int slot, RefKind kind) {
   Value value = api_get(call, slot);
   if (value == VALUE_FAILED) return NULL;
-  return handle_from_reference(references_add(call.thread, kind, value, call.site.caller));
+  return handle_from_reference(references_add(call.thread, kind, value, call.host->site.caller));
 }
 
 WrenHandle *wrenGetSlotHandle(WrenVM *vm, int slot) {
@@ -67,7 +67,7 @@ bool nestboxPopLocalFrame(WrenVM *vm) {
   return true;
 }
 
-static void release_local(WrenVM *vm, Reference reference, ApiSite site) {
+NOINLINE static void release_local(WrenVM *vm, Reference reference, ApiSite site) {
   API_ENTER_AS(call, vm, site);
   RefStatus status = has_own_local_frame(call.host)
                          ? ref_table_remove(&call.host->locals, reference)

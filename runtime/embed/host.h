@@ -51,6 +51,12 @@ typedef struct Scope {
   const struct Scope *outer;
 } Scope;
 
+// Which function of the API was called, and from where in the host, for errors and warnings.
+typedef struct {
+  const char *function;
+  const void *caller;
+} ApiSite;
+
 // A root block, which only its own thread changes.
 typedef struct {
   Scope scope;  // The innermost. Each outer one waits in the C frame that left it.
@@ -60,6 +66,7 @@ typedef struct {
   bool is_checked;          // --check-refs
   bool is_attached_here;    // By the API, which must therefore also detach it.
   bool is_draining;         // In a call, though perhaps between runs. Other threads read it.
+  ApiSite site;             // Of the latest call, so it holds only until the host's code next runs.
   RefTable locals;
   ARRAY(RefSegment) local_frames;
   Error last_error;  // For nestboxGetLastError.

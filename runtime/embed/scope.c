@@ -32,7 +32,7 @@ bool api_raise(ApiCall call, const char *format, ...) {
   va_start(arguments, format);
   buffer_vprintf(&text, format, arguments);
   va_end(arguments);
-  raise_error(call.thread, "%s: %s", call.site.function, buffer_text(&text));
+  raise_error(call.thread, "%s: %s", call.host->site.function, buffer_text(&text));
   return false;
 }
 
@@ -53,7 +53,7 @@ void api_raise_wrong_type(ApiCall call, int slot, Value value, const char *expec
 static bool object_to(ApiCall call, const Buffer *message) {
   Runtime *runtime = runtime_of(call.thread);
   if (!references_only_warn(runtime)) return api_raise(call, "%s", buffer_text(message));
-  references_warn_once(runtime, call.thread, call.site.caller, call.site.function,
+  references_warn_once(runtime, call.thread, call.host->site.caller, call.host->site.function,
                        buffer_text(message));
   return true;
 }

@@ -13,40 +13,42 @@ enum { MAX_SLOTS = UINT16_MAX };
 
 // ---- From the host to us ----
 
-// Which function of the API was called, and from where in the host, for errors and warnings.
-typedef struct {
-  const char *function;
-  const void *caller;
-} ApiSite;
-
 #define API_SITE ((ApiSite){__func__, __builtin_return_address(0)})
+
+// Two words, so that it is passed in registers, and the fast paths never put it in memory.
+typedef struct {
+  HostThread *host;
+  Thread *thread;
+} ApiCall;
 
 typedef struct {
   HostThread *host;
   Thread *thread;
-  ApiSite site;
   ThreadState previous;
-} ApiCall;
+} ApiEntry;
 
 // A foreign method will fail with the thread's error when it returns. Elsewhere there is no fiber
 // to abort, so the error is reported now.
 COLD void scope_deliver_error(HostThread *host);
 
-ALWAYS_INLINE ApiCall api_enter(HostThread *host, ApiSite site) {
-  return (ApiCall){host, host->thread, site, thread_set_state(host->thread, THREAD_RUNNABLE)};
+ALWAYS_INLINE ApiEntry api_enter(HostThread *host, ApiSite site) {
+  host->site = site;
+  return (ApiEntry){host, host->thread, thread_set_state(host->thread, THREAD_RUNNABLE)};
 }
 
-ALWAYS_INLINE void api_leave(const ApiCall *call) {
+ALWAYS_INLINE void api_leave(const ApiEntry *call) {
   if (UNLIKELY(call->thread->error)) scope_deliver_error(call->host);
   thread_set_state(call->thread, call->previous);
 }
 
 // Declares `call`, which lasts to the end of the block. If the thread cannot be attached, returns
 // the last argument, which a void function leaves out.
-#define API_ENTER_AS(call, vm, site, ...)                 \
-  HostThread *CONCAT(call, _host) = host_thread(vm);      \
-  if (UNLIKELY(!CONCAT(call, _host))) return __VA_ARGS__; \
-  const ApiCall call __attribute__((cleanup(api_leave))) = api_enter(CONCAT(call, _host), site)
+#define API_ENTER_AS(call, vm, site, ...)                                   \
+  HostThread *CONCAT(call, _host) = host_thread(vm);                        \
+  if (UNLIKELY(!CONCAT(call, _host))) return __VA_ARGS__;                   \
+  const ApiEntry CONCAT(call, _entry) __attribute__((cleanup(api_leave))) = \
+      api_enter(CONCAT(call, _host), site);                                 \
+  UNUSED const ApiCall call = {CONCAT(call, _host), CONCAT(call, _entry).thread}
 
 #define API_ENTER(call, vm, ...) API_ENTER_AS(call, vm, API_SITE, __VA_ARGS__)
 
