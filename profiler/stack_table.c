@@ -5,6 +5,7 @@ typedef struct {
   uint32_t kind;
   uint32_t class_name, signature, name, module, file, source;
   uint32_t start_line, bytecode_size;
+  uint16_t has_whole_source, is_getter_beside_method;
 } MethodRow;
 
 // A script that compiles code as it runs has no end of keys for the same few methods.
@@ -52,6 +53,8 @@ MethodId stack_table_add_method(StackTable *table, uint64_t key, const MethodInf
       .source = add_text(table, method->source, &failed),
       .start_line = method->start_line,
       .bytecode_size = method->bytecode_size,
+      .has_whole_source = method->has_whole_source,
+      .is_getter_beside_method = method->is_getter_beside_method,
   };
   uint32_t index = failed ? INTERNER_FAILED : interner_add(&table->methods, &row, sizeof row);
   if (index == INTERNER_FAILED) return METHOD_UNKNOWN;
@@ -93,7 +96,9 @@ MethodInfo stack_table_method(const StackTable *table, MethodId id) {
                       .file = interner_text(&table->texts, row.file),
                       .source = interner_text(&table->texts, row.source),
                       .start_line = row.start_line,
-                      .bytecode_size = row.bytecode_size};
+                      .bytecode_size = row.bytecode_size,
+                      .has_whole_source = row.has_whole_source,
+                      .is_getter_beside_method = row.is_getter_beside_method};
 }
 
 uint32_t stack_table_method_count(const StackTable *table) {
@@ -110,10 +115,13 @@ StackId stack_table_add(StackTable *table, const Stack *stack) {
   if (stack->depth <= STACK_CROWDED_DEPTH || stack_table_size(table) < STACK_TABLE_CROWDED_BYTES) {
     return add_frames(table, stack->frames, stack->depth);
   }
-  StackFrame top[STACK_CROWDED_DEPTH];
-  memcpy(top, stack->frames, sizeof top);
-  top[STACK_CROWDED_DEPTH - 1] = (StackFrame){METHOD_TRUNCATED, 0};
-  return add_frames(table, top, STACK_CROWDED_DEPTH);
+  enum { INNER = STACK_CROWDED_DEPTH - STACK_CROWDED_OUTER - 1 };
+  StackFrame ends[STACK_CROWDED_DEPTH];
+  memcpy(ends, stack->frames, INNER * sizeof *ends);
+  ends[INNER] = (StackFrame){METHOD_TRUNCATED, 0};
+  memcpy(ends + INNER + 1, stack->frames + stack->depth - STACK_CROWDED_OUTER,
+         STACK_CROWDED_OUTER * sizeof *ends);
+  return add_frames(table, ends, STACK_CROWDED_DEPTH);
 }
 
 void stack_table_get(const StackTable *table, StackId id, Stack *stack) {

@@ -21,7 +21,7 @@ typedef uint32_t StackId;
 enum {
   METHOD_UNKNOWN,    // "[unknown]": no script code was running, or memory ran out.
   METHOD_COLLECTOR,  // "[collector]": goes on top of the line that set off a collection.
-  METHOD_TRUNCATED,  // "[truncated]": stands for the callers that a cut stack has lost.
+  METHOD_TRUNCATED,  // "[truncated]": stands for the frames that a cut stack has lost.
   METHOD_FIRST_ADDED,
 };
 
@@ -43,10 +43,16 @@ typedef struct {
   const char *source;  // Its lines from `start_line` on, so that a table can quote them.
   uint32_t start_line;
   uint32_t bytecode_size;
+  bool has_whole_source;         // It is in no file, so `source` starts at line 1.
+  bool is_getter_beside_method;  // See vm/naming.h.
 } MethodInfo;
 
 static inline const char *method_path(const MethodInfo *method) {
   return method->file[0] ? method->file : method->module;
+}
+
+static inline uint32_t method_first_kept_line(const MethodInfo *method) {
+  return method->has_whole_source ? 1 : method->start_line;
 }
 
 typedef struct {
@@ -54,7 +60,7 @@ typedef struct {
   uint32_t line;  // 0 where there is no source.
 } StackFrame;
 
-enum { STACK_NONE = 0, STACK_MAX_DEPTH = 512 };
+enum { STACK_NONE = 0, STACK_MAX_DEPTH = 512, STACK_OUTER_DEPTH = 64 };
 
 typedef struct {
   uint32_t depth;
@@ -81,6 +87,10 @@ typedef struct {
   Interner stacks;   // Each an array of StackFrame.
   WordMap methods_by_key;
   bool wants_source;  // Asks whoever adds a method to give its `source`.
+  struct {
+    size_t offset;
+    uint64_t hash;
+  } landing;  // For stack_walk.c.
 } StackTable;
 
 void stack_table_free(StackTable *table);
@@ -99,8 +109,8 @@ uint32_t stack_table_method_count(const StackTable *table);
 // Returns STACK_NONE if the stack is empty or memory ran out.
 //
 // Deep recursion through several call sites makes nearly every stack a new one. So once the table
-// holds STACK_TABLE_CROWDED_BYTES, it cuts stacks to STACK_CROWDED_DEPTH frames.
-enum { STACK_TABLE_CROWDED_BYTES = 32 << 20, STACK_CROWDED_DEPTH = 8 };
+// holds STACK_TABLE_CROWDED_BYTES, it cuts stacks to STACK_CROWDED_DEPTH frames, in the middle.
+enum { STACK_TABLE_CROWDED_BYTES = 32 << 20, STACK_CROWDED_DEPTH = 12, STACK_CROWDED_OUTER = 4 };
 StackId stack_table_add(StackTable *table, const Stack *stack);
 // STACK_NONE gives one frame of METHOD_UNKNOWN, so the result is never empty.
 void stack_table_get(const StackTable *table, StackId id, Stack *stack);

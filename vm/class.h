@@ -17,6 +17,9 @@
 
 enum { MAX_FIELDS = 255 };
 
+// What the diagnostics call the C code that makes a foreign class's instances.
+#define ALLOCATOR_NAME "(allocator)"
+
 typedef enum {
   METHOD_BYTECODE,  // Must be 0: see method_is_bytecode_for.
   METHOD_NONE,
@@ -54,7 +57,8 @@ struct Class {
   List *static_fields;  // Of Variables. May be NULL.
   Value attributes;
   NativeStep *step;         // Not inherited, since a subclass may iterate in its own way.
-  NativeBinding allocator;  // These two are for a foreign class.
+  NativeBinding allocator;  // These three are for a foreign class.
+  Naming allocator_naming;
   void (*finalize)(void *payload);
   uint8_t instance_kind;  // An ObjectKind.
   uint8_t flags;

@@ -88,13 +88,24 @@ static bool add_method(Thread *thread, Class *class, const MethodTemplate *templ
 }
 
 static bool add_framed_native(Thread *thread, Class *class, bool is_static, Symbol symbol,
-                              NativeBinding binding) {
+                              NativeBinding binding, Naming naming) {
   Function *function =
       function_new_native(thread, class, symbol_signature(thread->vm, symbol), binding);
   if (!function) return false;
+  function->naming = naming;
   class_set_method(holder_of(class, is_static), symbol,
                    (Method){.kind = METHOD_BYTECODE, .function = function});
   return true;
+}
+
+static bool claim_name(Thread *thread, const Class *class, Symbol symbol, Naming *naming) {
+  Vm *vm = thread->vm;
+  if (!class->module || class->module == vm->core_module) return true;
+  const char *signature = symbol_signature(vm, symbol)->bytes;
+  SCOPED_LOCK(&vm->compiler_lock);
+  if (naming_claim_method(vm, class->module, class->name, signature, naming)) return true;
+  raise_out_of_memory(thread);
+  return false;
 }
 
 bool class_add_natives(Thread *thread, Class *class, const NativeMethod *methods) {
@@ -102,12 +113,13 @@ bool class_add_natives(Thread *thread, Class *class, const NativeMethod *methods
     bool is_static = text_starts_with(method->signature, "static ");
     const char *signature = method->signature + (is_static ? strlen("static ") : 0);
     Symbol symbol = symbol_intern(thread, signature, strlen(signature));
-    if (symbol == NO_SYMBOL) return false;
+    Naming naming = {0};
+    if (symbol == NO_SYMBOL || !claim_name(thread, class, symbol, &naming)) return false;
     if (!method->needs_frame) {
       class_set_method(holder_of(class, is_static), symbol,
                        (Method){.kind = METHOD_PRIMITIVE, .primitive = method});
     } else if (!add_framed_native(thread, class, is_static, symbol,
-                                  (NativeBinding){.run = method->run})) {
+                                  (NativeBinding){.run = method->run}, naming)) {
       return false;
     }
   }
@@ -122,7 +134,8 @@ bool class_bind_foreign(Thread *thread, Class *class, const MethodTemplate *meth
     hooks->bind_foreign_method(thread, class, method->is_static, signature, &binding);
   }
   if (binding.run) {
-    return add_framed_native(thread, class, method->is_static, method->symbol, binding);
+    return add_framed_native(thread, class, method->is_static, method->symbol, binding,
+                             method->naming);
   }
   raise_error(thread, "Could not find foreign method '%s' for class %s in module '%s'.", signature,
               holder_of(class, method->is_static)->name->bytes, class->module->name->bytes);
@@ -191,6 +204,7 @@ static Class *new_class_pair(Thread *thread, const ClassTemplate *template,
   class->header.class = metaclass;
   class->module = metaclass->module = template->module;
   class->name = template->name;
+  class->allocator_naming = template->allocator_naming;
   class->field_names = template->field_names;
   class->field_count += list_count(template->field_names);
   metaclass->name = string_concatenate(thread, class->name, suffix);

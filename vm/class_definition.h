@@ -13,6 +13,7 @@ typedef struct {
   Symbol symbol;
   Symbol initializer;  // For a constructor, the "init new()" that `super` calls; else NO_SYMBOL.
   bool is_static;
+  Naming naming;
 } MethodTemplate;
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
   List *static_fields;  // Stand-ins for the Variables that each class gets.
   Map *class_attributes;
   Map *method_attributes;
+  Naming allocator_naming;
   bool is_foreign;
   uint32_t method_count;
   MethodTemplate methods[];

@@ -86,13 +86,23 @@ void describe_frame(const Frame *frame, FrameStyle style, Buffer *out) {
   SCOPED_BUFFER(text);
   function_append_full_name(function, &text);
   if (function->line_count > 0) {
-    buffer_printf(&text, style == FRAME_AS_JAVA ? "(%s.wren:%u)" : " at %s:%u",
-                  function->module->short_name->bytes, frame_line(frame));
+    bool is_java = style == FRAME_AS_JAVA;
+    buffer_append_text(&text, is_java ? "(" : " at ");
+    (is_java ? function_append_file_name : function_append_origin)(function, &text);
+    buffer_printf(&text, is_java ? ":%u)" : ":%u", frame_line(frame));
   } else if (style == FRAME_AS_JAVA) {
     buffer_append_text(&text, "(Native Method)");
   }
   text_append_printable(out, text.bytes, text.length);
   out->failed |= text.failed;
+}
+
+void describe_allocator(const Frame *frame, Buffer *out) {
+  SCOPED_BUFFER(owner);
+  function_append_allocator_owner(frame->function, &owner);
+  text_append_printable(out, owner.bytes, owner.length);
+  buffer_append_text(out, "." ALLOCATOR_NAME "(Native Method)");
+  out->failed |= owner.failed;
 }
 
 bool describe_is_users(const Function *function) {

@@ -20,6 +20,8 @@ typedef enum {
 
 // Appends where a frame is, with control characters escaped. FRAME_AS_WREN calls no malloc itself.
 void describe_frame(const Frame *frame, FrameStyle style, Buffer *out);
+// As FRAME_AS_JAVA, the allocator that a frame is in. See frame_is_in_allocator.
+void describe_allocator(const Frame *frame, Buffer *out);
 
 // Tells whether a function is one that a script's author wrote.
 bool describe_is_users(const Function *function);

@@ -63,6 +63,13 @@ static inline uint32_t frame_line(const Frame *frame) {
   return function_line_at(frame->function, frame_offset(frame));
 }
 
+// A foreign class's constructor starts by calling the allocator, which gets no frame of its own.
+static inline bool frame_is_in_allocator(const Frame *frame) {
+  const Function *function = frame->function;
+  return function->kind == FUNCTION_CONSTRUCTOR && function->native.run &&
+         !frame->is_between_instructions && frame_offset(frame) < sizeof(Op_CALL_NATIVE);
+}
+
 // Calls `visit` for each register that holds a value which the program can still use. The others
 // may hold anything at all, stale addresses included. `local` is NULL for a temporary.
 typedef void RegisterVisitor(void *context, Register reg, const LocalEntry *local);

@@ -1,6 +1,5 @@
 #include "vm/function.h"
 
-#include "base/text.h"
 #include "vm/errors.h"
 #include "vm/frames.h"
 #include "vm/string.h"
@@ -90,24 +89,4 @@ uint32_t function_line_at(const Function *function, uint32_t offset) {
     *(function->lines[middle].offset <= offset ? &low : &high) = middle;
   }
   return function->lines[low].line;
-}
-
-void function_append_owner_name(const Function *function, Buffer *out) {
-  if (function->class_name) {
-    buffer_append_text(out, function->class_name->bytes);
-  } else {
-    buffer_append_text(out, function->module ? function->module->short_name->bytes : "(host)");
-  }
-}
-
-void function_append_member_name(const Function *function, Buffer *out) {
-  const char *name = (function->outer_name ? function->outer_name : function->name)->bytes;
-  buffer_append_text(out, text_starts_with(name, "init ") ? name + strlen("init ") : name);
-  if (function->kind == FUNCTION_BLOCK) buffer_printf(out, ".{%u}", function->first_line);
-}
-
-void function_append_full_name(const Function *function, Buffer *out) {
-  function_append_owner_name(function, out);
-  buffer_append_byte(out, '.');
-  function_append_member_name(function, out);
 }

@@ -7,7 +7,7 @@
 #ifndef NESTBOX_VM_FUNCTION_H
 #define NESTBOX_VM_FUNCTION_H
 
-#include "base/buffer.h"
+#include "vm/naming.h"
 #include "vm/native.h"
 
 typedef enum {
@@ -53,6 +53,7 @@ struct Function {
   Class *owner;        // The class that this copy is bound to.
   List *constants;     // The objects that the code embeds, where the collector cannot see them.
   NativeBinding native;
+  Naming naming;
 
   const LineEntry *lines;
   const LocalEntry *locals;  // In order of their starts.
@@ -82,11 +83,5 @@ int signature_arity(const char *signature);
 
 // Returns the source line of the instruction that covers `offset`, or 0 for native code.
 uint32_t function_line_at(const Function *function, uint32_t offset);
-
-// Profiles name a function "Owner.member": "Tree.check", "Tree.new(_)", "main.(script)". A block
-// adds its line to the name of the function around it: "Tree.walk(_).{12}".
-void function_append_owner_name(const Function *function, Buffer *out);
-void function_append_member_name(const Function *function, Buffer *out);
-void function_append_full_name(const Function *function, Buffer *out);
 
 #endif

@@ -17,6 +17,8 @@ struct Module {
   String *source;      // The first text compiled into it, which is its body's, or NULL.
   Map *variables;      // From name to Variable, the core classes first.
   const BuiltinModule *builtin;
+  NameClaim *claim;       // On its short name, once it has been compiled. See naming.h.
+  const char *long_name;  // For when that is contested.
   // Until its body has ended: the thread that began it, and the fiber that it runs in.
   Thread *loader;
   Fiber *fiber;

@@ -29,6 +29,7 @@ bool vm_bootstrap(Thread *thread, Error *error) {
 
 void vm_free(Vm *vm) {
   CHECK(!vm->threads, "a VM was freed before its thread list");
+  name_claims_free(&vm->name_claims);
   gc_finalizers_destroy(&vm->finalizers);
   mutex_destroy(&vm->symbols.lock);
   mutex_destroy(&vm->compiler_lock);

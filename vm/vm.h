@@ -60,6 +60,7 @@ struct Vm {
   Map *modules;         // By name.
   Map *faulty_sources;  // By name: those that did not compile, and cannot be asked for again.
   Module *core_module;
+  NameClaims name_claims;
 
   List *foreign_classes;  // Their instances are pointer-free, and cannot keep them alive.
   GcFinalizers finalizers;

@@ -20,12 +20,22 @@ static uint64_t method_name(Catalog *catalog, const Function *function) {
   return catalog_name(catalog, buffer_text(&catalog->text));
 }
 
-static uint64_t file_name(Catalog *catalog, const Module *module) {
-  if (!module || !module->path) {
+// The file's own name will do, unless the function's origin says more than its module's.
+static uint64_t file_name(Catalog *catalog, const Function *function) {
+  const Module *module = function->module;
+  if (!module || module->builtin) {
     return catalog_name(catalog, catalog_module_name(catalog->vm, module));
   }
-  const char *slash = strrchr(module->path->bytes, '/');
-  return catalog_name(catalog, slash ? slash + 1 : module->path->bytes);
+  Buffer *text = &catalog->text;
+  buffer_truncate(text, 0);
+  function_append_origin(function, text);
+  if (!module->path) return catalog_name(catalog, buffer_text(text));
+  if (strcmp(buffer_text(text), module->short_name->bytes) == 0) {
+    return catalog_name(catalog, basename(module->path->bytes));
+  }
+  buffer_truncate(text, 0);
+  function_append_file_name(function, text);
+  return catalog_name(catalog, buffer_text(text));
 }
 
 static uint32_t class_serial(Catalog *catalog, const Function *function) {
@@ -40,7 +50,7 @@ static uint64_t frame_id(Dumper *dumper, const Frame *frame) {
   FrameRecord record = {
       .method = method_name(catalog, function),
       .signature = catalog_name(catalog, ""),
-      .file = file_name(catalog, function->module),
+      .file = file_name(catalog, function),
       .class_serial = class_serial(catalog, function),
       .line = line > 0 ? (int32_t)line : HPROF_NATIVE_LINE,
   };

@@ -43,7 +43,8 @@ static bool read_sources(Page *page, SourceReader *read_source, void *context) {
     if (method.kind != METHOD_KIND_SCRIPT || file < page->sources.count) continue;
     if (!ARRAY_PUSH(&page->sources, (Source){.method = id})) return false;
     Source *source = &page->sources.items[file];
-    source->is_users = read_source(context, &method, &source->text);
+    if (method.has_whole_source) buffer_append_text(&source->text, method.source);
+    source->is_users = method.has_whole_source || read_source(context, &method, &source->text);
     if (source->text.failed) return false;
   }
   return true;
@@ -128,9 +129,8 @@ static void append_sources(const Page *page, Buffer *out) {
   for (size_t i = 0; i < page->sources.count; i++) {
     const Source *source = &page->sources.items[i];
     MethodInfo method = stack_table_method(&page->profile->stacks, source->method);
-    const char *slash = strrchr(method.file, '/');
     json_open(out, NULL, '{');
-    json_text(out, "name", slash ? slash + 1 : method_path(&method));
+    json_text(out, "name", profile_sums_file_name(&page->sums, (uint32_t)i));
     json_text(out, "file", method.file);
     if (source->is_users && source->text.length <= room) {
       room -= source->text.length;

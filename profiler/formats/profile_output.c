@@ -73,8 +73,9 @@ bool profile_output_save(Profile *profile, const char *path, Error *error) {
 
 void profile_read_kept_line(UNUSED void *context, const MethodInfo *method, uint32_t line,
                             Buffer *out) {
-  const char *text = line >= method->start_line ? method->source : "";
-  for (uint32_t at = method->start_line; at < line && *text; at++) {
+  uint32_t first = method_first_kept_line(method);
+  const char *text = line >= first ? method->source : "";
+  for (uint32_t at = first; at < line && *text; at++) {
     text = strchrnul(text, '\n');
     text += *text == '\n';
   }

@@ -6,6 +6,7 @@ void profile_sums_free(ProfileSums *sums) {
   free(sums->methods.items);
   free(sums->lines.items);
   interner_free(&sums->files);
+  tally_free(&sums->endings);
   word_map_free(&sums->line_indexes);
   word_map_free(&sums->shares);
 }
@@ -61,6 +62,36 @@ static bool add_row(ProfileSums *sums, const Profile *profile, size_t index) {
   return true;
 }
 
+// Takes an ending of `path`, which is empty at first, and adds one more of its parts.
+static const char *lengthen(const char *path, const char *ending) {
+  const char *slash = ending > path ? memrchr(path, '/', (size_t)(ending - 1 - path)) : NULL;
+  return slash ? slash + 1 : path;
+}
+
+static bool count_endings(ProfileSums *sums) {
+  SCOPED_BUFFER(key);
+  for (uint32_t file = 0; file < interner_count(&sums->files); file++) {
+    const char *path = interner_text(&sums->files, file);
+    for (const char *ending = path + strlen(path); ending > path;) {
+      ending = lengthen(path, ending);
+      buffer_truncate(&key, 0);
+      buffer_append_text(&key, ending);
+      tally_entry(&sums->endings, &key)->count++;
+    }
+  }
+  return !sums->endings.failed;
+}
+
+const char *profile_sums_file_name(const ProfileSums *sums, uint32_t file) {
+  const char *path = interner_text(&sums->files, file);
+  const char *ending = path + strlen(path);
+  while ((ending = lengthen(path, ending)) > path) {
+    uint32_t index = interner_find(&sums->endings.keys, ending, strlen(ending));
+    if (sums->endings.entries.items[index].count == 1) break;
+  }
+  return ending;
+}
+
 bool profile_sums_add_up(ProfileSums *sums, const Profile *profile) {
   for (MethodId id = 0; id < stack_table_method_count(&profile->stacks); id++) {
     MethodInfo method = stack_table_method(&profile->stacks, id);
@@ -73,5 +104,5 @@ bool profile_sums_add_up(ProfileSums *sums, const Profile *profile) {
   for (size_t i = 0; i < profile->rows.count; i++) {
     if (!add_row(sums, profile, i)) return false;
   }
-  return true;
+  return count_endings(sums);
 }

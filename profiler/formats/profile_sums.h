@@ -11,6 +11,7 @@
 #define NESTBOX_PROFILER_FORMATS_PROFILE_SUMS_H
 
 #include "profiler/profile.h"
+#include "profiler/tally.h"
 
 typedef struct {
   StackFrame frame;  // The method, and its heaviest line or 0. Or the line, and a method on it.
@@ -25,11 +26,15 @@ typedef struct {
   ARRAY(Sum) methods;    // By MethodId.
   ARRAY(Sum) lines;
   Interner files;  // A script's path, or for want of one its module's name.
+  Tally endings;   // How many of those end in each "util.wren", "a/util.wren" and so on.
   WordMap line_indexes, shares;
 } ProfileSums;
 
 // `sums` starts out zeroed. Returns false if memory runs out.
 MUST_CHECK bool profile_sums_add_up(ProfileSums *sums, const Profile *profile);
 void profile_sums_free(ProfileSums *sums);
+
+// Returns as little of the end of a file's path as tells it from the others.
+const char *profile_sums_file_name(const ProfileSums *sums, uint32_t file);
 
 #endif

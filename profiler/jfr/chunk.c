@@ -123,6 +123,8 @@ static uint64_t encode_method(JfrChunk *chunk, MethodId id) {
   SCOPED_BUFFER(descriptor);
   bool is_member = method.class_name[0] && method.signature[0];
   split_signature(is_member ? method.signature : method.name, &name, &descriptor);
+  // Readers would print `count` as `count()`.
+  if (method.is_getter_beside_method) buffer_append_text(&name, ".getter");
   chunk->events.failed |= name.failed || descriptor.failed;
 
   uint64_t owner = class_key(chunk, owner_of(&method));
@@ -155,9 +157,10 @@ static uint64_t frame_type_key(JfrChunk *chunk, MethodId id) {
 static uint64_t encode_stack(JfrChunk *chunk, StackId id) {
   Stack stack;
   stack_table_get(&chunk->stacks, id, &stack);
-  // JFR marks a cut stack with a flag, in place of our frame.
-  bool is_cut = stack.frames[stack.depth - 1].method == METHOD_TRUNCATED;
-  uint32_t depth = stack.depth - is_cut;
+  // JFR's flag tells of callers lost at the root. A gap in the middle needs our frame as well.
+  bool is_cut = false;
+  for (uint32_t i = 0; i < stack.depth; i++) is_cut |= stack.frames[i].method == METHOD_TRUNCATED;
+  uint32_t depth = stack.depth - (stack.frames[stack.depth - 1].method == METHOD_TRUNCATED);
 
   SCOPED_BUFFER(entry);
   buffer_append_byte(&entry, is_cut);

@@ -7,6 +7,7 @@
 #include "gc/events.h"
 #include "profiler/os_load.h"
 #include "profiler/sampler/meter.h"
+#include "profiler/sampler/stack_walk.h"
 #include "vm/fiber.h"
 #include "vm/frames.h"
 #include "vm/safepoint.h"
@@ -402,11 +403,12 @@ static void on_allocation(void *context, const Event *event) {
   Sampler *sampler = context;
   Thread *thread = event->thread;
   const Class *class = event->allocation.class;
+  SCOPED_BUFFER(name);
   SCOPED_LOCK(&sampler->lock);
   Sample sample = {
       .thread = thread,
       .activity.built_in = activity_name_primitive(&sampler->finder, thread->vm, thread->primitive),
-      .class_name = class && class->name ? class->name->bytes : "[unknown]",
+      .class_name = stack_walk_name_allocation(thread, class, &name),
       .size = event->allocation.size,
   };
   int64_t interval = (int64_t)allocation_interval(sampler);

@@ -12,6 +12,10 @@ static CodeKind kind_of_function(const Function *function) {
 }
 
 static void append_source(const Function *function, Buffer *out) {
+  if (function->naming.text_hash) {
+    buffer_append_text(out, function->source->bytes);
+    return;
+  }
   uint32_t last_line = 0;
   for (uint32_t i = 0; i < function->line_count; i++) {
     last_line = MAX(last_line, function->lines[i].line);
@@ -29,6 +33,7 @@ static MethodId add_function(StackTable *table, const Function *function) {
   SCOPED_BUFFER(owner);
   SCOPED_BUFFER(member);
   SCOPED_BUFFER(source);
+  SCOPED_BUFFER(origin);
   function_append_owner_name(function, &owner);
   function_append_member_name(function, &member);
   const Module *module = function->module;
@@ -36,14 +41,22 @@ static MethodId add_function(StackTable *table, const Function *function) {
                        .class_name = owner.bytes,
                        .signature = member.bytes,
                        .module = module ? module->name->bytes : NULL,
-                       .bytecode_size = function->code_size};
+                       .bytecode_size = function->code_size,
+                       .is_getter_beside_method = function->naming.is_getter_beside_method};
   if (method.kind == METHOD_KIND_SCRIPT) {
     if (table->wants_source) append_source(function, &source);
     method.source = source.bytes;
     method.file = module && module->path ? module->path->bytes : NULL;
     method.start_line = function->first_line;
   }
-  if (owner.failed || member.failed) return METHOD_UNKNOWN;
+  if (method.kind == METHOD_KIND_SCRIPT && function->naming.text_hash) {
+    // Its lines are not those of the module's file.
+    function_append_origin(function, &origin);
+    method.module = origin.bytes;
+    method.file = NULL;
+    method.has_whole_source = true;
+  }
+  if (owner.failed || member.failed || origin.failed) return METHOD_UNKNOWN;
   return stack_table_add_method(table, function->id, &method);
 }
 
@@ -53,6 +66,20 @@ static StackFrame describe_frame(StackTable *table, const Frame *frame) {
   if (method == METHOD_UNKNOWN) method = add_function(table, function);
   return (StackFrame){method,
                       kind_of_function(function) == METHOD_KIND_SCRIPT ? frame_line(frame) : 0};
+}
+
+static MethodId find_allocator(StackTable *table, const Function *constructor) {
+  uint64_t key = constructor->id | UINT64_C(1) << 62;
+  MethodId method = stack_table_find_method(table, key);
+  if (method != METHOD_UNKNOWN) return method;
+  SCOPED_BUFFER(owner);
+  function_append_allocator_owner(constructor, &owner);
+  const Module *module = constructor->module;
+  MethodInfo info = {.kind = module->builtin ? METHOD_KIND_BUILT_IN : METHOD_KIND_FOREIGN,
+                     .class_name = owner.bytes,
+                     .signature = ALLOCATOR_NAME,
+                     .module = module->name->bytes};
+  return owner.failed ? METHOD_UNKNOWN : stack_table_add_method(table, key, &info);
 }
 
 static MethodId find_built_in(StackTable *table, BuiltInName name) {
@@ -76,21 +103,95 @@ static Frame innermost_frame(const Thread *thread, Activity activity) {
   return frame;
 }
 
+// Frames can be walked only from the top, and a stack may have a million. So the table remembers a
+// *landing*: a frame near the bottom of the last deep stack, and a hash of all the registers below
+// it. If a fiber has those same registers, it has those same frames, and the walk skips to there.
+
+static uint64_t hash_registers(const Fiber *fiber, size_t count) {
+  return hash_bytes(fiber->stack, count * sizeof(Value));
+}
+
+static void skip_to_landing(const StackTable *table, Frame *frame) {
+  size_t offset = table->landing.offset;
+  if (offset == 0 || (size_t)(frame->registers - frame->fiber->stack) <= offset) return;
+  if (hash_registers(frame->fiber, offset) != table->landing.hash) return;
+  frame->registers = frame->fiber->stack + offset;
+  frame_next(frame);
+}
+
+// Returns the innermost of the last STACK_OUTER_DEPTH frames, or `frame` if there are no more.
+static Frame find_outer_frames(StackTable *table, Frame frame) {
+  Frame last[STACK_OUTER_DEPTH + 1];
+  size_t count = 0;
+  for (const Fiber *fiber = NULL; frame.function; frame_next(&frame)) {
+    if (frame.fiber != fiber) {
+      fiber = frame.fiber;
+      Frame top = frame;
+      skip_to_landing(table, &frame);
+      if (!frame.function) frame = top;
+      if (frame.registers != top.registers) count = 0;
+    }
+    last[count++ % COUNT_OF(last)] = frame;
+  }
+  if (count <= STACK_OUTER_DEPTH) return last[0];
+  const Frame *landing = &last[count % COUNT_OF(last)];
+  table->landing.offset = (size_t)(landing->registers - landing->fiber->stack);
+  table->landing.hash = hash_registers(landing->fiber, table->landing.offset);
+  return last[(count + 1) % COUNT_OF(last)];
+}
+
+// Pushes frames until the stack has `depth`, and returns the first that is left.
+static Frame push_frames(StackTable *table, Stack *stack, Frame frame, uint32_t depth) {
+  // Recursion returns to the same address again and again.
+  const uint8_t *described_pc = NULL;
+  StackFrame described = {0};
+  for (; frame.function && stack->depth < depth; frame_next(&frame)) {
+    if (frame.function->kind == FUNCTION_CALL_STUB) continue;
+    if (UNLIKELY(frame_is_in_allocator(&frame))) {
+      stack_push(stack, find_allocator(table, frame.function), 0);
+    }
+    const uint8_t *pc = frame.function->code + frame_offset(&frame);
+    if (pc != described_pc) described = describe_frame(table, &frame);
+    described_pc = pc;
+    stack_push(stack, described.method, described.line);
+  }
+  return frame;
+}
+
 StackId stack_walk(StackTable *table, const Thread *thread, Activity activity) {
   Stack stack;
   stack_clear(&stack);
   if (activity.is_collecting) stack_push(&stack, METHOD_COLLECTOR, 0);
   if (activity.built_in.signature) stack_push(&stack, find_built_in(table, activity.built_in), 0);
 
-  // Recursion returns to the same address again and again.
-  const uint8_t *described_pc = NULL;
-  StackFrame described = {0};
-  for (Frame frame = innermost_frame(thread, activity); frame.function; frame_next(&frame)) {
-    if (frame.function->kind == FUNCTION_CALL_STUB) continue;
-    const uint8_t *pc = frame.function->code + frame_offset(&frame);
-    if (pc != described_pc) described = describe_frame(table, &frame);
-    described_pc = pc;
-    if (!stack_push(&stack, described.method, described.line)) break;
+  Frame rest = push_frames(table, &stack, innermost_frame(thread, activity),
+                           STACK_MAX_DEPTH - STACK_OUTER_DEPTH - 1);
+  if (rest.function) {
+    Frame outer = find_outer_frames(table, rest);
+    if (outer.registers != rest.registers) stack_push(&stack, METHOD_TRUNCATED, 0);
+    push_frames(table, &stack, outer, UINT32_MAX);
   }
   return stack_table_add(table, &stack);
+}
+
+// The instruction that makes a cell leaves it in the variable's own register.
+static const String *variable_of_new_cell(const Frame *frame) {
+  const Function *function = frame->function;
+  uint32_t end = (uint32_t)(frame->pc - function->code);
+  Op_NEW_CELL op;
+  memcpy(&op, frame->pc - sizeof op, sizeof op);
+  const String *name = NULL;
+  for (uint32_t i = 0; i < function->local_count && function->locals[i].start <= end; i++) {
+    if (function->locals[i].reg == op.result) name = function->locals[i].name;
+  }
+  return name;
+}
+
+const char *stack_walk_name_allocation(const Thread *thread, const Class *class, Buffer *room) {
+  if (!class || !class->name) return "[unknown]";
+  if (class != thread->core.cell) return class->name->bytes;
+  Frame frame = frames_of_thread(thread);
+  const String *variable = variable_of_new_cell(&frame);
+  if (variable) buffer_printf(room, "%s(%s)", class->name->bytes, variable->bytes);
+  return room->length > 0 && !room->failed ? room->bytes : class->name->bytes;
 }

@@ -109,6 +109,7 @@ START_TEST(a_crowded_table_cuts_its_stacks) {
   Stack stack;
   stack_clear(&stack);
   for (int i = 0; i < STACK_MAX_DEPTH; i++) stack_push(&stack, METHOD_FIRST_ADDED, 1);
+  stack.frames[STACK_MAX_DEPTH - 1].line = 77;
   StackId id = STACK_NONE;
   for (size_t bytes = 0; bytes < 2 * (size_t)STACK_TABLE_CROWDED_BYTES; bytes += sizeof stack) {
     stack.frames[100].line++;
@@ -117,7 +118,8 @@ START_TEST(a_crowded_table_cuts_its_stacks) {
   ck_assert_uint_lt(stack_table_size(&table), STACK_TABLE_CROWDED_BYTES + 2 * sizeof stack);
   stack_table_get(&table, id, &stack);
   ck_assert_uint_eq(stack.depth, STACK_CROWDED_DEPTH);
-  ck_assert_uint_eq(stack.frames[stack.depth - 1].method, METHOD_TRUNCATED);
+  ck_assert_uint_eq(stack.frames[stack.depth - 1 - STACK_CROWDED_OUTER].method, METHOD_TRUNCATED);
+  ck_assert_uint_eq(stack.frames[stack.depth - 1].line, 77);
   stack_table_free(&table);
 }
 END_TEST

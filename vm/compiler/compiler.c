@@ -18,6 +18,7 @@ static void begin(Unit *unit) {
 static void end(Unit *unit) {
   arena_free(&unit->arena);
   buffer_free(&unit->scratch);
+  word_map_free(&unit->namesakes);
 }
 
 static void add_new_variables(Unit *unit) {

@@ -153,6 +153,7 @@ Function *emitter_finish(Emitter *emitter) {
   function->name = info->name;
   function->class_name = emitter->class ? emitter->class->name : NULL;
   function->outer_name = emitter->outer_name;
+  function->naming = emitter->naming;
   function->constants = emitter->constants;
   function->lines =
       copy_to_heap(unit, GC_POINTER_FREE, emitter->lines, emitter->line_count * sizeof(LineEntry));

@@ -20,6 +20,7 @@ typedef struct Emitter {
   const Node *node;  // The FUNCTION.
   const ClassTemplate *class;
   String *outer_name;
+  Naming naming;
 
   uint8_t *code;
   size_t code_size;

@@ -1,6 +1,7 @@
 // Code for every expression but chains of calls.
 
 #include "vm/compiler/generator.h"
+#include "vm/compiler/namesakes.h"
 #include "vm/symbols.h"
 
 // A list literal is built this many elements at a time, so a long one needs no more registers.
@@ -166,7 +167,8 @@ static void generate_conditional(Emitter *emitter, const Node *node, Register re
 
 static void generate_closure(Emitter *emitter, const Node *node, Register result) {
   String *outer_name = emitter->outer_name ? emitter->outer_name : emitter->node->function->name;
-  Function *function = generate_function(emitter->unit, node, emitter->class, outer_name);
+  Function *function = generate_function(emitter->unit, node, emitter->class, outer_name,
+                                         name_block(emitter, outer_name, node));
   emitter_keep(emitter, value_from_object(function));
   EMIT(emitter, NEW_CLOSURE, .function = function, .result = result);
 }

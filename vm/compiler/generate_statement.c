@@ -2,6 +2,7 @@
 
 #include "vm/allocate.h"
 #include "vm/compiler/generator.h"
+#include "vm/compiler/namesakes.h"
 #include "vm/symbols.h"
 
 static void generate_statement(Emitter *emitter, const Node *node);
@@ -159,11 +160,14 @@ static ClassTemplate *complete_template(Unit *unit, const Node *class) {
                       sizeof *template + count * sizeof(MethodTemplate));
   unit_require(unit, template);
   *template = *class->class;
+  name_class(unit, class, template);
   FOR_EACH_NODE (method, class->first->next) {
     const FunctionInfo *info = method->function;
-    Function *function = info->is_foreign ? NULL : generate_function(unit, method, template, NULL);
+    Naming naming = name_method(unit, template, info);
+    Function *function =
+        info->is_foreign ? NULL : generate_function(unit, method, template, NULL, naming);
     template->methods[template->method_count++] =
-        (MethodTemplate){function, info->symbol, info->initializer, info->is_static};
+        (MethodTemplate){function, info->symbol, info->initializer, info->is_static, naming};
   }
   return template;
 }
@@ -234,11 +238,12 @@ static void generate_statement(Emitter *emitter, const Node *node) {
 }
 
 Function *generate_function(Unit *unit, const Node *node, const ClassTemplate *class,
-                            String *outer_name) {
+                            String *outer_name, Naming naming) {
   Emitter emitter = {.unit = unit,
                      .node = node,
                      .class = class,
                      .outer_name = outer_name,
+                     .naming = naming,
                      .line = node->token.line};
   FunctionInfo *info = node->function;
   emitter_name_local(&emitter, info->receiver.name);
@@ -267,4 +272,6 @@ Function *generate_function(Unit *unit, const Node *node, const ClassTemplate *c
   return emitter_finish(&emitter);
 }
 
-Function *generate(Unit *unit, Node *script) { return generate_function(unit, script, NULL, NULL); }
+Function *generate(Unit *unit, Node *script) {
+  return generate_function(unit, script, NULL, NULL, name_script(unit));
+}

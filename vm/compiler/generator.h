@@ -31,6 +31,6 @@ Register generate_last_receiver(Emitter *emitter, const Node *chain);
 
 // Returns the code of a FUNCTION. `class` is that of the method that it is or is inside.
 Function *generate_function(Unit *unit, const Node *node, const ClassTemplate *class,
-                            String *outer_name);
+                            String *outer_name, Naming naming);
 
 #endif

@@ -28,6 +28,8 @@ typedef struct {
   Map *strings;        // Each distinct name and literal, so that equal ones are identical.
   List *objects;       // Any other objects that the arena points to.
   Map *new_variables;  // They join the module only if all goes well.
+  WordMap namesakes;   // These two are for namesakes.c.
+  uint32_t text_hash;
 
   CompileError errors[MAX_ERRORS];
   int error_count;

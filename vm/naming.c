@@ -1,0 +1,159 @@
+#include "vm/naming.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "vm/map.h"
+#include "vm/vm.h"
+
+// A claim leaves CLAIM_OPEN once, for whichever of the others comes first.
+enum { CLAIM_OPEN, CLAIM_SHOWN, CLAIM_CONTESTED };
+
+struct NameClaim {
+  uint64_t holder;  // A hash of where the first to ask is defined, or 0.
+  uint8_t state;
+};
+
+static NameClaim lost_claim = {.state = CLAIM_CONTESTED};
+
+void name_claims_free(NameClaims *claims) {
+  word_map_free(&claims->by_hash);
+  arena_free(&claims->arena);
+}
+
+// Returns the state that the claim has for good.
+static uint8_t settle(NameClaim *claim, uint8_t wanted) {
+  uint8_t found = CLAIM_OPEN;
+  return __atomic_compare_exchange_n(&claim->state, &found, wanted, false, __ATOMIC_RELAXED,
+                                     __ATOMIC_RELAXED)
+             ? wanted
+             : found;
+}
+
+static bool keeps_short_name(NameClaim *claim) {
+  return !claim || settle(claim, CLAIM_SHOWN) == CLAIM_SHOWN;
+}
+
+static uint64_t hash_text(uint64_t seed, const char *text) {
+  return hash_word(seed ^ hash_bytes(text, strlen(text))) | 1;
+}
+
+// Names are known by their hashes alone. At worst that lengthens one for nothing.
+static NameClaim *find_claim(NameClaims *claims, uint64_t hash) {
+  uint64_t *entry = word_map_insert(&claims->by_hash, hash);
+  if (entry && !*entry) *entry = (uintptr_t)arena_allocate(&claims->arena, sizeof(NameClaim));
+  return entry ? (NameClaim *)(uintptr_t)*entry : NULL;
+}
+
+static NameClaim *take(NameClaim *claim, uint64_t holder) {
+  if (!claim->holder) STORE_RELAXED(claim->holder, holder);
+  if (claim->holder == holder) return claim;
+  settle(claim, CLAIM_CONTESTED);
+  return &lost_claim;
+}
+
+enum { SHORT_MODULE_NAMES = 1, LONG_MODULE_NAMES };
+
+// A long name is the import's less its "./", unless some other module is shown by that.
+static bool choose_long_name(NameClaims *claims, Module *module, uint64_t holder) {
+  const char *name = module->name->bytes;
+  SCOPED_BUFFER(text);
+  buffer_append_text(&text, text_starts_with(name, "./") ? name + strlen("./") : name);
+  for (size_t length = text.length, number = 2;; number++) {
+    NameClaim *as_short = find_claim(claims, hash_text(SHORT_MODULE_NAMES, buffer_text(&text)));
+    NameClaim *as_long = find_claim(claims, hash_text(LONG_MODULE_NAMES, buffer_text(&text)));
+    if (!as_short || !as_long || text.failed) return false;
+    bool is_shown = as_short->holder != holder && LOAD_RELAXED(as_short->state) == CLAIM_SHOWN;
+    if (!is_shown && take(as_long, holder) == as_long) break;
+    buffer_truncate(&text, length);
+    buffer_printf(&text, "#%zu", number);
+  }
+  char *copy = arena_allocate(&claims->arena, text.length + 1);
+  if (copy) module->long_name = memcpy(copy, buffer_text(&text), text.length);
+  return copy != NULL;
+}
+
+// A built-in module gives way to the user's, so it only watches its claim.
+bool naming_claim_module(Vm *vm, Module *module) {
+  uint64_t holder = hash_text(0, module->name->bytes);
+  NameClaim *claim =
+      find_claim(&vm->name_claims, hash_text(SHORT_MODULE_NAMES, module->short_name->bytes));
+  if (!claim) return false;
+  module->claim = module->builtin ? claim : take(claim, holder);
+  return module->builtin || choose_long_name(&vm->name_claims, module, holder);
+}
+
+// A built-in method keeps its name. The core library's claim none, since every start would pay.
+bool naming_claim_method(Vm *vm, const Module *module, const String *class_name,
+                         const char *signature, Naming *naming) {
+  if (module == vm->core_module) return true;
+  if (map_get(vm->core_module->variables, value_from_object(class_name)) != VALUE_ABSENT) {
+    naming->claim = &lost_claim;
+    return true;
+  }
+  uint64_t owner =
+      hash_text(word_map_pair(naming->class_number, naming->says_static), class_name->bytes);
+  NameClaim *claim = find_claim(&vm->name_claims, hash_text(owner, signature));
+  if (!claim) return false;
+  naming->claim = take(claim, hash_text(naming->text_hash, module->name->bytes));
+  if (module->builtin) settle(naming->claim, CLAIM_SHOWN);
+  return true;
+}
+
+void function_append_origin(const Function *function, Buffer *out) {
+  const Module *module = function->module;
+  if (!module) {
+    buffer_append_text(out, "(host)");
+  } else if (module->builtin) {
+    if (module->claim && LOAD_RELAXED(module->claim->holder)) buffer_append_text(out, "(built-in)");
+    buffer_append_text(out, module->short_name->bytes);
+  } else {
+    buffer_append_text(
+        out, keeps_short_name(module->claim) ? module->short_name->bytes : module->long_name);
+  }
+  uint32_t text_hash = function->naming.text_hash;
+  if (text_hash) buffer_printf(out, "(eval-%08" PRIx32 ")", text_hash);
+}
+
+void function_append_file_name(const Function *function, Buffer *out) {
+  function_append_origin(function, out);
+  if (!function->naming.text_hash) buffer_append_text(out, ".wren");
+}
+
+static void append_owner(const Function *function, const Naming *naming, Buffer *out) {
+  if (!function->class_name) {
+    function_append_origin(function, out);
+    return;
+  }
+  if (!keeps_short_name(naming->claim)) {
+    function_append_origin(function, out);
+    buffer_append_byte(out, '.');
+  }
+  buffer_append_text(out, function->class_name->bytes);
+  if (naming->class_number) buffer_printf(out, "#%u", naming->class_number + 1);
+}
+
+void function_append_owner_name(const Function *function, Buffer *out) {
+  append_owner(function, &function->naming, out);
+}
+
+void function_append_allocator_owner(const Function *constructor, Buffer *out) {
+  append_owner(constructor, &constructor->owner->allocator_naming, out);
+}
+
+void function_append_member_name(const Function *function, Buffer *out) {
+  const Naming *naming = &function->naming;
+  const char *name = (function->outer_name ? function->outer_name : function->name)->bytes;
+  if (naming->says_static) buffer_append_text(out, "static.");
+  buffer_append_text(out, text_starts_with(name, "init ") ? name + strlen("init ") : name);
+  if (function->kind != FUNCTION_BLOCK) return;
+  buffer_printf(out, ".{%u", function->first_line);
+  if (naming->block_number) buffer_printf(out, "#%u", naming->block_number + 1);
+  buffer_append_byte(out, '}');
+}
+
+void function_append_full_name(const Function *function, Buffer *out) {
+  function_append_owner_name(function, out);
+  buffer_append_byte(out, '.');
+  function_append_member_name(function, out);
+}
