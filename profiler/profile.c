@@ -28,9 +28,8 @@ static ProfileRow *find_row(Profile *profile, ProfileKey key) {
   return &profile->rows.items[index];
 }
 
-// Returns false if memory ran out.
-static bool add_to_row(Profile *profile, StackId stack, const char *thread, const char *class_name,
-                       double count, double weight) {
+bool profile_add_to_row(Profile *profile, StackId stack, const char *thread, const char *class_name,
+                        double count, double weight) {
   ProfileKey key = {
       .stack = stack,
       .thread = interner_add(&profile->thread_names, thread, strlen(thread)),
@@ -47,14 +46,14 @@ void profile_add_samples(Profile *profile, StackId stack, const char *thread, ui
                          int64_t time_ns) {
   ASSERT(profile->kind != PROFILE_ALLOCATION, "time was added to an allocation profile");
   // The clock of a thread that has just ended reads 0, which makes a difference negative.
-  bool is_kept = add_to_row(profile, stack, thread, "", samples, (double)MAX(time_ns, 0));
+  bool is_kept = profile_add_to_row(profile, stack, thread, "", samples, (double)MAX(time_ns, 0));
   *(is_kept ? &profile->samples : &profile->misses) += samples;
 }
 
 void profile_add_allocation(Profile *profile, StackId stack, const char *thread,
                             const char *class_name, double objects, double bytes) {
   ASSERT(profile->kind == PROFILE_ALLOCATION, "an allocation was added to a time profile");
-  bool is_kept = add_to_row(profile, stack, thread, class_name, objects, bytes);
+  bool is_kept = profile_add_to_row(profile, stack, thread, class_name, objects, bytes);
   *(is_kept ? &profile->samples : &profile->misses) += 1;
 }
 
@@ -86,7 +85,7 @@ void profile_add_all(Profile *profile, const Profile *batch) {
   for (size_t i = 0; i < batch->rows.count; i++) {
     const ProfileRow *row = &batch->rows.items[i];
     StackId stack = copy_stack(&profile->stacks, &batch->stacks, row->key.stack, new_ids);
-    profile->misses += !add_to_row(
+    profile->misses += !profile_add_to_row(
         profile, stack, interner_text(&batch->thread_names, row->key.thread),
         interner_text(&batch->class_names, row->key.class_name), row->count, row->weight);
   }

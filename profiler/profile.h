@@ -60,6 +60,10 @@ void profile_add_samples(Profile *profile, StackId stack, const char *thread, ui
 void profile_add_allocation(Profile *profile, StackId stack, const char *thread,
                             const char *class_name, double objects, double bytes);
 
+// For a reader of files, which counts the samples itself. Returns false if memory ran out.
+MUST_CHECK bool profile_add_to_row(Profile *profile, StackId stack, const char *thread,
+                                   const char *class_name, double count, double weight);
+
 // Adds the samples and misses of `batch`, which is of the same kind.
 void profile_add_all(Profile *profile, const Profile *batch);
 

@@ -23,7 +23,7 @@ static bool save_folded(Profile *profile, const char *path, Error *error) {
 }
 
 static const ProfileFormat FORMATS[] = {
-    {".pb.gz", "go tool pprof -top", true, save_pprof},
+    {".pb.gz", "nestbox profile", true, save_pprof},
     {".folded", "npx speedscope", true, save_folded},
     {".prof", "cat", false, profile_merge_art},
 };

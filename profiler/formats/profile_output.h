@@ -36,6 +36,8 @@ typedef struct {
   size_t max_lines;             // Also the most classes and threads. 0 means 10.
   SourceLineReader *read_line;  // May be NULL.
   void *context;
+  const char *title;  // In place of the kind's, such as "CPU". May be NULL.
+  bool is_count;      // The weights are neither times nor sizes.
 } ProfileTableOptions;
 
 // These append to `out`, and set its `failed` if memory runs out.

@@ -11,21 +11,9 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "profiler/formats/pprof_fields.h"
 #include "profiler/formats/profile_output.h"
 
-// Field numbers, a message a line.
-enum { ROOT_SAMPLE_TYPE = 1, ROOT_SAMPLE, ROOT_MAPPING, ROOT_LOCATION, ROOT_FUNCTION, ROOT_STRING };
-enum { ROOT_TIME = 9, ROOT_DURATION, ROOT_PERIOD_TYPE, ROOT_PERIOD, ROOT_COMMENT };
-enum { VALUE_TYPE_NAME = 1, VALUE_TYPE_UNIT };
-enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
-enum { LABEL_KEY = 1, LABEL_TEXT };
-enum { MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_FILES };
-enum { MAPPING_HAS_LINES = 9 };
-enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_LINE = 4 };
-enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4, FUNCTION_START_LINE };
-
-enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 enum { THE_MAPPING = 1 };
 
 typedef struct {
@@ -119,6 +107,17 @@ static void put_header(Writer *writer) {
 // Ids in the file start at 1.
 static uint64_t function_id(MethodId method) { return (uint64_t)method + 1; }
 
+// `pprof -list` opens this. Of a host's module we know only the name, so we guess at its file.
+static uint32_t file_index(Writer *writer, const MethodInfo *method) {
+  const char *path = method_path(method);
+  bool is_bare = method->kind == METHOD_KIND_SCRIPT && !method->file[0] && !strchr(path, '(') &&
+                 !text_ends_with(path, ".wren");
+  SCOPED_BUFFER(file);
+  buffer_printf(&file, "%s%s", path, is_bare ? ".wren" : "");
+  writer->out->failed |= file.failed;
+  return string_index(writer, buffer_text(&file));
+}
+
 // The field for a system name stays unset. Given one, pprof takes the name for C++, and strips
 // the parameter list.
 static void put_function(Writer *writer, MethodId id) {
@@ -126,8 +125,11 @@ static void put_function(Writer *writer, MethodId id) {
   SCOPED_BUFFER(message);
   put_integer(&message, FUNCTION_ID, function_id(id));
   put_integer(&message, FUNCTION_NAME, string_index(writer, method.name));
-  put_integer(&message, FUNCTION_FILE, string_index(writer, method_path(&method)));
+  put_integer(&message, FUNCTION_FILE, file_index(writer, &method));
   put_integer(&message, FUNCTION_START_LINE, method.start_line);
+  put_integer(&message, FUNCTION_CODE_KIND, method.kind + 1U);
+  put_bytes(&message, method.has_whole_source ? FUNCTION_WHOLE_SOURCE : FUNCTION_OWN_SOURCE,
+            method.source, strlen(method.source));
   put_message(writer->out, ROOT_FUNCTION, &message);
 }
 

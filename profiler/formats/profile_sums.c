@@ -38,7 +38,7 @@ static bool charge(ProfileSums *sums, Sum *line, StackFrame frame, double weight
   return true;
 }
 
-static void add_to_total(Sum *sum, size_t row, double weight) {
+void sum_add_to_total(Sum *sum, size_t row, double weight) {
   if (sum->last_row != row + 1) sum->total += weight;
   sum->last_row = row + 1;
 }
@@ -52,12 +52,12 @@ static bool add_row(ProfileSums *sums, const Profile *profile, size_t index) {
   sums->methods.items[stack.frames[0].method].self += row->weight;
   bool is_charged = false;
   for (const StackFrame *frame = stack.frames; frame < stack.frames + stack.depth; frame++) {
-    add_to_total(&sums->methods.items[frame->method], index, row->weight);
+    sum_add_to_total(&sums->methods.items[frame->method], index, row->weight);
     if (frame->line == 0) continue;
     Sum *line = find_line(sums, *frame);
     if (!line || (!is_charged && !charge(sums, line, *frame, row->weight))) return false;
     is_charged = true;
-    add_to_total(line, index, row->weight);
+    sum_add_to_total(line, index, row->weight);
   }
   return true;
 }

@@ -21,6 +21,9 @@ typedef struct {
   size_t last_row;            // The last that added to `total`, counted from 1.
 } Sum;
 
+// Adds nothing if this row of the profile has added already.
+void sum_add_to_total(Sum *sum, size_t row, double weight);
+
 typedef struct {
   double count, weight;  // Of the whole profile.
   ARRAY(Sum) methods;    // By MethodId.

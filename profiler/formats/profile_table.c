@@ -1,24 +1,13 @@
 // The table that a person reads first: which methods are heavy, and which lines.
 
+#include "profiler/formats/profile_table.h"
+
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/text.h"
 #include "base/utf8.h"
-#include "profiler/formats/profile_output.h"
-#include "profiler/formats/profile_sums.h"
-#include "profiler/tally.h"
 
 enum { DEFAULT_METHODS = 20, DEFAULT_LINES = 10, MAX_PADDED_WIDTH = 40, MAX_SOURCE_WIDTH = 72 };
-
-typedef struct {
-  const Profile *profile;
-  ProfileTableOptions options;
-  Buffer *out;
-  ProfileSums sums;
-  Tally classes;
-  Tally threads;
-} Table;
 
 static void add_by_name(Tally *tally, const char *name, const ProfileRow *row) {
   SCOPED_BUFFER(key);
@@ -43,51 +32,53 @@ static size_t rank(Sum *sums, size_t count, bool shows_total) {
   return count;
 }
 
-static void add_up_names(Table *table) {
-  const Profile *profile = table->profile;
-  for (size_t i = 0; i < profile->rows.count; i++) {
-    const ProfileRow *row = &profile->rows.items[i];
-    add_by_name(&table->classes, interner_text(&profile->class_names, row->key.class_name), row);
-    add_by_name(&table->threads, interner_text(&profile->thread_names, row->key.thread), row);
-  }
-  tally_sort(&table->classes);
-  tally_sort(&table->threads);
-}
-
 static MethodInfo method_of(const Table *table, const Sum *sum) {
   return stack_table_method(&table->profile->stacks, sum->frame.method);
 }
 
 static bool is_allocation(const Table *table) { return table->profile->kind == PROFILE_ALLOCATION; }
 
-static ShortText weight_text(const Table *table, double weight) {
+ShortText table_weight_text(const Table *table, double weight) {
+  if (table->options.is_count) return text_count((uint64_t)llround(weight));
   return is_allocation(table) ? text_size((uint64_t)llround(weight))
                               : text_duration(llround(weight));
 }
 
+const char *table_weight_noun(const Table *table) {
+  return table->options.is_count ? "count" : is_allocation(table) ? "bytes" : "time";
+}
+
 static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
 
-static void append_weight(Table *table, double weight) {
+void table_append_weight(const Table *table, double weight) {
   double percent = table->sums.weight > 0 ? 100 * weight / table->sums.weight : 0;
-  buffer_printf(table->out, "%10s %5s%%  ", weight_text(table, weight).text,
+  buffer_printf(table->out, "%10s %5s%%  ", table_weight_text(table, weight).text,
                 text_fixed(percent, 1).text);
 }
 
-static void append_summary(Table *table) {
+void table_append_title(const Table *table) {
   static const char *const TITLES[] = {
       [PROFILE_CPU] = "CPU", [PROFILE_WALL] = "Wall-clock", [PROFILE_ALLOCATION] = "Allocation"};
+  text_append_printable_text(table->out, table->options.title ?: TITLES[table->profile->kind]);
+  buffer_append_text(table->out, " profile: ");
+}
+
+static void append_summary(Table *table) {
   const Profile *profile = table->profile;
   Buffer *out = table->out;
-  buffer_printf(out, "%s profile: ", TITLES[profile->kind]);
+  table_append_title(table);
   if (profile->samples == 0) {
-    buffer_append_text(out, "no samples");
-  } else if (is_allocation(table)) {
+    // Not every file says how many it rests on.
+    buffer_append_text(out, table->sums.weight > 0
+                                ? table_weight_text(table, table->sums.weight).text
+                                : "no samples");
+  } else if (is_allocation(table) && !table->options.is_count) {
     uint64_t objects = (uint64_t)llround(table->sums.count);
     buffer_printf(out, "about %s in %s object%s, from ",
-                  weight_text(table, table->sums.weight).text, text_count(objects).text,
+                  table_weight_text(table, table->sums.weight).text, text_count(objects).text,
                   plural(objects));
   } else {
-    buffer_printf(out, "%s in ", weight_text(table, table->sums.weight).text);
+    buffer_printf(out, "%s in ", table_weight_text(table, table->sums.weight).text);
   }
   if (profile->samples > 0) {
     buffer_printf(out, "%s sample%s", text_count(profile->samples).text, plural(profile->samples));
@@ -97,7 +88,7 @@ static void append_summary(Table *table) {
   buffer_append_byte(out, '\n');
 }
 
-static void append_more(Table *table, size_t shown, size_t count) {
+void table_append_more(const Table *table, size_t shown, size_t count) {
   if (count > shown) {
     buffer_printf(table->out, "%10s and %s more\n", "...", text_count(count - shown).text);
   }
@@ -121,41 +112,45 @@ static size_t widen(size_t width, const Buffer *cell) {
   return wanted <= MAX_PADDED_WIDTH ? MAX(width, wanted) : width;
 }
 
-static void append_place(Buffer *out, const MethodInfo *method, uint32_t line) {
-  const char *path = method_path(method);
-  const char *slash = strrchr(path, '/');
-  text_append_printable_text(out, slash ? slash + 1 : path);
-  if (line != 0) buffer_printf(out, ":%u", line);
+void table_append_place(const Table *table, StackFrame frame, Buffer *out) {
+  uint32_t file = table->sums.methods.items[frame.method].file;
+  text_append_printable_text(out, profile_sums_file_name(&table->sums, file));
+  if (frame.line != 0) buffer_printf(out, ":%u", frame.line);
 }
 
 static void append_method(Table *table, const Sum *sum, size_t name_width) {
   Buffer *out = table->out;
   MethodInfo method = method_of(table, sum);
-  append_weight(table, sum->self);
-  append_weight(table, sum->total);
+  table_append_weight(table, sum->self);
+  table_append_weight(table, sum->total);
   size_t start = out->length;
   text_append_printable_text(out, method.name);
   if (method.kind != METHOD_KIND_PSEUDO) pad(out, start, name_width);
-  if (method.kind == METHOD_KIND_SCRIPT) append_place(out, &method, method.start_line);
+  if (method.kind == METHOD_KIND_SCRIPT)
+    table_append_place(table, (StackFrame){sum->frame.method, method.start_line}, out);
   if (method.kind == METHOD_KIND_BUILT_IN) buffer_append_text(out, "built-in");
   if (method.kind == METHOD_KIND_FOREIGN) buffer_append_text(out, "foreign");
   buffer_append_byte(out, '\n');
 }
 
 static void append_methods(Table *table) {
-  Sum *methods = table->sums.methods.items;
+  // A copy, since the sums are looked up by MethodId.
+  Sum *methods = calloc(table->sums.methods.count, sizeof *methods);
+  table->out->failed |= !methods;
+  if (!methods) return;
+  memcpy(methods, table->sums.methods.items, table->sums.methods.count * sizeof *methods);
   size_t count = rank(methods, table->sums.methods.count, true);
   size_t shown = MIN(count, table->options.max_methods);
-  if (shown == 0) return;
   size_t width = 0;
   for (size_t i = 0; i < shown; i++) {
     SCOPED_BUFFER(name);
     text_append_printable_text(&name, method_of(table, &methods[i]).name);
     width = widen(width, &name);
   }
-  buffer_printf(table->out, "\n%17s  %17s  method\n", "self", "total");
+  if (shown > 0) buffer_printf(table->out, "\n%17s  %17s  method\n", "self", "total");
   for (size_t i = 0; i < shown; i++) append_method(table, &methods[i], width);
-  append_more(table, shown, count);
+  table_append_more(table, shown, count);
+  free(methods);
 }
 
 // Leaves out the indentation, and the end of a very long line.
@@ -172,9 +167,10 @@ static void append_source(Buffer *out, const Buffer *source) {
 
 static void append_line(Table *table, const Sum *line, size_t place_width) {
   MethodInfo method = method_of(table, line);
-  append_weight(table, line->self);
+  table_append_weight(table, line->self);
+  table_append_weight(table, line->total);
   size_t start = table->out->length;
-  append_place(table->out, &method, line->frame.line);
+  table_append_place(table, line->frame, table->out);
 
   SCOPED_BUFFER(source);
   if (table->options.read_line) {
@@ -187,6 +183,12 @@ static void append_line(Table *table, const Sum *line, size_t place_width) {
   buffer_append_byte(table->out, '\n');
 }
 
+void table_append_line_heading(const Table *table) {
+  const char *noun = table_weight_noun(table);
+  int width = 16 - (int)strlen(noun);
+  buffer_printf(table->out, "%*s %s  %*s %s  line\n", width, "own", noun, width, "total", noun);
+}
+
 static void append_lines(Table *table) {
   Sum *lines = table->sums.lines.items;
   size_t count = rank(lines, table->sums.lines.count, false);
@@ -194,44 +196,63 @@ static void append_lines(Table *table) {
   if (shown == 0) return;
   size_t width = 0;
   for (size_t i = 0; i < shown; i++) {
-    MethodInfo method = method_of(table, &lines[i]);
     SCOPED_BUFFER(place);
-    append_place(&place, &method, lines[i].frame.line);
+    table_append_place(table, lines[i].frame, &place);
     width = widen(width, &place);
   }
-  buffer_printf(table->out, "\n%17s  line\n", is_allocation(table) ? "bytes" : "time");
+  buffer_append_byte(table->out, '\n');
+  table_append_line_heading(table);
   for (size_t i = 0; i < shown; i++) append_line(table, &lines[i], width);
-  append_more(table, shown, count);
+  table_append_more(table, shown, count);
 }
 
 static void append_names(Table *table, const Tally *names, const char *heading) {
   size_t shown = MIN(names->entries.count, table->options.max_lines);
   if (shown == 0) return;
-  buffer_printf(table->out, "\n%17s  %17s  %s\n", is_allocation(table) ? "bytes" : "time",
+  buffer_printf(table->out, "\n%17s  %17s  %s\n", table_weight_noun(table),
                 is_allocation(table) ? "objects" : "samples", heading);
   for (size_t i = 0; i < shown; i++) {
     const TallyEntry *entry = &names->entries.items[i];
-    append_weight(table, entry->weight);
-    buffer_printf(table->out, "%17s  %s\n", text_count((uint64_t)llround(entry->count)).text,
+    table_append_weight(table, entry->weight);
+    buffer_printf(table->out, "%17s  %s\n",
+                  table->sums.count > 0 ? text_count((uint64_t)llround(entry->count)).text : "-",
                   entry->key);
   }
-  append_more(table, shown, names->entries.count);
+  table_append_more(table, shown, names->entries.count);
+}
+
+static void append_labels(Table *table) {
+  const Profile *profile = table->profile;
+  SCOPED_TALLY(classes);
+  SCOPED_TALLY(threads);
+  for (size_t i = 0; i < profile->rows.count; i++) {
+    const ProfileRow *row = &profile->rows.items[i];
+    add_by_name(&classes, interner_text(&profile->class_names, row->key.class_name), row);
+    add_by_name(&threads, interner_text(&profile->thread_names, row->key.thread), row);
+  }
+  tally_sort(&classes);
+  tally_sort(&threads);
+  if (is_allocation(table)) append_names(table, &classes, "class");
+  if (threads.entries.count > 1) append_names(table, &threads, "thread");
+  table->out->failed |= classes.failed || threads.failed;
+}
+
+bool table_open(Table *table, const Profile *profile, const ProfileTableOptions *options,
+                Buffer *out) {
+  *table = (Table){.profile = profile, .options = *options, .out = out};
+  if (options->max_methods == 0) table->options.max_methods = DEFAULT_METHODS;
+  if (options->max_lines == 0) table->options.max_lines = DEFAULT_LINES;
+  out->failed |= !profile_sums_add_up(&table->sums, profile);
+  return !out->failed;
 }
 
 void profile_append_table(const Profile *profile, const ProfileTableOptions *options, Buffer *out) {
-  Table table = {.profile = profile, .options = *options, .out = out};
-  if (options->max_methods == 0) table.options.max_methods = DEFAULT_METHODS;
-  if (options->max_lines == 0) table.options.max_lines = DEFAULT_LINES;
-  out->failed |= !profile_sums_add_up(&table.sums, profile);
-  add_up_names(&table);
-  append_summary(&table);
-  append_methods(&table);
-  append_lines(&table);
-  if (is_allocation(&table)) append_names(&table, &table.classes, "class");
-  if (table.threads.entries.count > 1) append_names(&table, &table.threads, "thread");
-
-  out->failed |= table.classes.failed || table.threads.failed;
+  Table table;
+  if (table_open(&table, profile, options, out)) {
+    append_summary(&table);
+    append_methods(&table);
+    append_lines(&table);
+    append_labels(&table);
+  }
   profile_sums_free(&table.sums);
-  tally_free(&table.classes);
-  tally_free(&table.threads);
 }

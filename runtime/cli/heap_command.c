@@ -1,10 +1,9 @@
 #include "runtime/cli/heap_command.h"
 
-#include <getopt.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "hprof/analysis/report.h"
+#include "runtime/cli/subcommand.h"
 
 static const char HELP[] =
     "Usage: nestbox heap [options] FILE\n"
@@ -46,47 +45,30 @@ static const struct option OPTIONS[] = {
     {0},
 };
 
-static bool set_top(Request *request, const char *text, Error *error) {
-  request->has_top = true;
-  request->query.top = strtoul(text, NULL, 10);  // Too many digits give the most there can be.
-  if (request->query.top > 0 && text[strspn(text, "0123456789")] == '\0') return true;
-  return error_set(error, "--top needs a whole number above 0, not '%s'", text);
-}
-
 static bool set_path(Request *request, const char *path, Error *error) {
   if (request->path) return error_set(error, "'%s' is a second dump; compare with --diff", path);
   request->path = path;
   return true;
 }
 
-// `word` is the argument that the option came from.
-static bool apply_option(Request *request, int option, const char *word, Error *error) {
+static bool apply_option(void *context, int option, const char *value, Error *error) {
+  Request *request = context;
   switch (option) {
-    case 1: return set_path(request, optarg, error);
-    case OPTION_TOP: return set_top(request, optarg, error);
-    case OPTION_CLASS: request->query.instances_of = optarg; return true;
-    case OPTION_PATH: request->query.paths_to = optarg; return true;
+    case SUBCOMMAND_OPERAND: return set_path(request, value, error);
+    case OPTION_TOP:
+      request->has_top = true;
+      return subcommand_parse_top(value, &request->query.top, error);
+    case OPTION_CLASS: request->query.instances_of = value; return true;
+    case OPTION_PATH: request->query.paths_to = value; return true;
     case OPTION_DOMINATORS: request->query.wants_dominators = true; return true;
-    case OPTION_DIFF: request->baseline_path = optarg; return true;
+    case OPTION_DIFF: request->baseline_path = value; return true;
     case OPTION_JSON: request->wants_json = true; return true;
-    case 'h': request->wants_help = true; return true;
-    case ':': return error_set(error, "%s needs a value", word);
-    default: return error_set(error, "unknown option '%s'", word);
+    default: request->wants_help = true; return true;
   }
 }
 
 static bool parse_arguments(Request *request, int argc, char **argv, Error *error) {
-  optind = 0;  // Starts getopt afresh.
-  for (;;) {
-    const char *word = argv[MAX(optind, 1)];
-    // "-" hands us other arguments in their place, and ":" leaves the messages to us.
-    int option = getopt_long(argc, argv, "-:h", OPTIONS, NULL);
-    if (option == -1) break;
-    if (!apply_option(request, option, word, error)) return false;
-  }
-  for (int i = optind; i < argc; i++) {
-    if (!set_path(request, argv[i], error)) return false;
-  }
+  if (!subcommand_parse(argc, argv, OPTIONS, apply_option, request, error)) return false;
   return request->path || request->wants_help || error_set(error, "no heap dump was named");
 }
 

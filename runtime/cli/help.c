@@ -87,6 +87,7 @@ void help_format(int width, bool has_color, Buffer *out) {
   add_term(&page, "nestbox [options] SCRIPT [args...]",
            "Run a script; - reads it from standard input.");
   add_term(&page, "nestbox [options]", "Open the prompt, or run what is piped in.");
+  add_term(&page, "nestbox profile FILE [...]", "Read a profile; see profile --help.");
   add_term(&page, "nestbox heap FILE [...]", "Analyse a heap dump; see heap --help.");
   add_term(&page, "nestbox ctl PID COMMAND", "Talk to a running VM; see ctl --help.");
   out->failed |= !help_visit_options(add_option, &page);

@@ -10,6 +10,7 @@
 #include "runtime/cli/heap_command.h"
 #include "runtime/cli/help.h"
 #include "runtime/cli/imports.h"
+#include "runtime/cli/profile_command.h"
 #include "runtime/cli/prompt.h"
 #include "runtime/embed/libraries.h"
 #include "runtime/io/error_report.h"
@@ -154,6 +155,8 @@ int main(int argc, char **argv) {
   }
   if (argc > 1 && strcmp(argv[1], "heap") == 0) return heap_command_main(argc - 1, argv + 1);
   if (argc > 1 && strcmp(argv[1], "ctl") == 0) return ctl_command_main(argc - 1, argv + 1);
+  if (argc > 1 && profile_command_is_meant(argv[1]))
+    return profile_command_main(argc - 1, argv + 1);
 
   Options options __attribute__((cleanup(options_free)));
   options_init(&options);

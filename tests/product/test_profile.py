@@ -32,7 +32,7 @@ def profile(folder: Path, source: str, *options: str, flag: str = "--profile") -
 
 def hottest_line(folder: Path, source: str) -> str:
     table = run("--profile", FAST, write_script(folder, source)).stderr
-    first = re.search(r" line\n.*?% +\S+ +(.*)\n", table)
+    first = re.search(r" line\n.*?%.*?% +\S+ +(.*)\n", table)
     assert first, table
     return first[1]
 

@@ -112,10 +112,10 @@ START_TEST(the_table_counts_recursion_once_and_charges_lines) {
                    "  10.00 ms  10.0%    10.00 ms  10.0%  [collector]\n"
                    "      0 us   0.0%   100.00 ms 100.0%  (script)     app.wren:1\n"
                    "\n"
-                   "             time  line\n"
-                   "  45.00 ms  45.0%  app.wren:4  code\\x1b 4\n"
-                   "  40.00 ms  40.0%  app.wren:8  code\\x1b 8\n"
-                   "  15.00 ms  15.0%  app.wren:5\n");
+                   "         own time         total time  line\n"
+                   "  45.00 ms  45.0%    45.00 ms  45.0%  app.wren:4  code\\x1b 4\n"
+                   "  40.00 ms  40.0%    40.00 ms  40.0%  app.wren:8  code\\x1b 8\n"
+                   "  15.00 ms  15.0%    15.00 ms  15.0%  app.wren:5\n");
 }
 END_TEST
 
@@ -216,7 +216,7 @@ START_TEST(paths_are_checked_up_front) {
   ck_assert_ptr_nonnull(strstr(error.message, "an allocation profile"));
   ck_assert(!profile_output_check(scratch_path("missing/a.folded"), PROFILE_CPU, &error));
   ck_assert_ptr_nonnull(strstr(error.message, "No such file"));
-  ck_assert_str_eq(profile_output_viewer("a.pb.gz"), "go tool pprof -top");
+  ck_assert_str_eq(profile_output_viewer("a.pb.gz"), "nestbox profile");
 }
 END_TEST
 
