@@ -57,23 +57,6 @@ void profile_add_allocation(Profile *profile, StackId stack, const char *thread,
   *(is_kept ? &profile->samples : &profile->misses) += 1;
 }
 
-// `new_ids` has room for each method of `from`, and remembers those that have been copied.
-static StackId copy_stack(StackTable *to, const StackTable *from, StackId id, MethodId *new_ids) {
-  if (id == STACK_NONE) return STACK_NONE;
-  Stack stack;
-  stack_table_get(from, id, &stack);
-  for (uint32_t i = 0; i < stack.depth; i++) {
-    MethodId method = stack.frames[i].method;
-    if (method < METHOD_FIRST_ADDED) continue;
-    if (new_ids[method] == METHOD_UNKNOWN) {
-      MethodInfo info = stack_table_method(from, method);
-      new_ids[method] = stack_table_add_method(to, 0, &info);
-    }
-    stack.frames[i].method = new_ids[method];
-  }
-  return stack_table_add(to, &stack);
-}
-
 void profile_add_all(Profile *profile, const Profile *batch) {
   profile->misses += batch->misses;
   MethodId *new_ids = calloc(stack_table_method_count(&batch->stacks), sizeof *new_ids);
@@ -84,7 +67,7 @@ void profile_add_all(Profile *profile, const Profile *batch) {
   profile->samples += batch->samples;
   for (size_t i = 0; i < batch->rows.count; i++) {
     const ProfileRow *row = &batch->rows.items[i];
-    StackId stack = copy_stack(&profile->stacks, &batch->stacks, row->key.stack, new_ids);
+    StackId stack = stack_table_copy(&profile->stacks, &batch->stacks, row->key.stack, new_ids);
     profile->misses += !profile_add_to_row(
         profile, stack, interner_text(&batch->thread_names, row->key.thread),
         interner_text(&batch->class_names, row->key.class_name), row->count, row->weight);

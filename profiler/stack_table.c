@@ -136,6 +136,23 @@ void stack_table_get(const StackTable *table, StackId id, Stack *stack) {
   stack->depth = (uint32_t)(size / sizeof(StackFrame));
 }
 
+StackId stack_table_copy(StackTable *to, const StackTable *from, StackId id, MethodId *new_ids) {
+  if (id == STACK_NONE) return STACK_NONE;
+  Stack stack;
+  stack_table_get(from, id, &stack);
+  for (uint32_t i = 0; i < stack.depth; i++) {
+    MethodId method = stack.frames[i].method;
+    if (method < METHOD_FIRST_ADDED) continue;
+    MethodId *new_id = new_ids ? &new_ids[method] : &stack.frames[i].method;
+    if (!new_ids || *new_id == METHOD_UNKNOWN) {
+      MethodInfo info = stack_table_method(from, method);
+      *new_id = stack_table_add_method(to, 0, &info);
+    }
+    stack.frames[i].method = *new_id;
+  }
+  return stack_table_add(to, &stack);
+}
+
 size_t stack_table_size(const StackTable *table) {
   return table->texts.storage.length + table->methods.storage.length + table->stacks.storage.length;
 }

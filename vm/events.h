@@ -36,6 +36,11 @@ typedef enum {
   EVENT_MONITOR_CONTENDED,
   EVENT_SPAN,       // A script's. It has no thread if it never finished.
   EVENT_HEAP_DUMP,  // Has no thread.
+
+  // A script starts a thread. The first comes on the parent, and the second, with the same
+  // `launch`, on the new thread once that has attached.
+  EVENT_THREAD_LAUNCH,
+  EVENT_THREAD_LAUNCHED,
   EVENT_COUNT
 } EventKind;
 
@@ -45,6 +50,7 @@ typedef struct {
   int64_t start_ns;
   union {
     Fiber *fiber;
+    const void *launch;
     const GcRecord *collection;
     struct {
       const Class *class;

@@ -105,7 +105,8 @@ struct Thread {
   // Fixed while it is in the list.
   ThreadList *list;
   char *name;
-  uint32_t id;  // Counts the VM's threads from 1.
+  bool was_launched;  // By a script, so EVENT_THREAD_LAUNCHED follows its attaching.
+  uint32_t id;        // Counts the VM's threads from 1.
   int kernel_id;
   clockid_t cpu_clock;
   int64_t start_ns;

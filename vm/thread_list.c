@@ -68,6 +68,7 @@ Thread *thread_attach(Vm *vm, const char *name, AttachFlags flags, Error *error)
     return NULL;
   }
   thread->is_daemon = flags & THREAD_DAEMON;
+  thread->was_launched = flags & THREAD_WAS_ANNOUNCED;
   thread->core = vm->core;
   thread->depth_left = vm->options.max_depth;
   thread->allocator.is_stressed = vm->is_stressed;

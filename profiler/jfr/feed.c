@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "gc/events.h"
+#include "profiler/jfr/machine.h"
 #include "profiler/os_load.h"
 #include "profiler/sampler/stack_walk.h"
 #include "vm/vm.h"
@@ -12,7 +13,14 @@
 #define SAMPLE_PERIOD_NS (10 * NS_PER_MS)
 // Shorter waits come in such numbers that recording them would lengthen the others.
 #define SHORTEST_RECORDED_WAIT_NS NS_PER_MS
-enum { ALLOCATION_PERIOD_BYTES = 1 << 20 };
+enum { ALLOCATION_PERIOD_BYTES = 1 << 20, MAX_LAUNCH_STACK_BYTES = 1 << 20 };
+
+// A thread that has been started, and has not yet said so itself.
+typedef struct {
+  const void *token;
+  JfrThread parent;  // With a copy of its name, since it may end first.
+  StackId stack;
+} Launch;
 
 struct Feed {
   Recorder *recorder;
@@ -22,14 +30,17 @@ struct Feed {
 
   bool is_open;
   OsUsage usage;
+  NetworkCounts network;
   SampleSink time_sink, allocation_sink;
   int64_t uncounted_ns;  // For the time sink.
   Listener listener;
 
   // The collector's listener may not take the thread list's lock, so we keep a list of our own.
-  Mutex lock;  // Guards these two.
+  Mutex lock;  // Guards the rest.
   ARRAY(JfrThread) threads;
   bool reports_threads;  // Not while the list tells us of those that were already there, or stay.
+  ARRAY(Launch) launches;
+  StackTable launch_stacks;  // The open chunk may be another by the time that they are wanted.
 };
 
 static void unlock_chunk(Feed **feed) {
@@ -133,16 +144,61 @@ static void on_collection(void *context, const Event *event) {
 
 // Threads. One that cannot be listed is merely nameless in others' events.
 
+// As in the JDK, the stack is the parent's. Of a host's thread we know neither.
+static void add_thread_start(Feed *feed, const Thread *thread, const Launch *launch) {
+  JfrThread described = describe_thread(thread);
+  CHUNK_OR_RETURN(chunk, feed);
+  StackId stack = launch
+                      ? stack_table_copy(&chunk->stacks, &feed->launch_stacks, launch->stack, NULL)
+                      : STACK_NONE;
+  JFR_ADD(chunk, JFR_THREAD_START, AS_INTEGER(thread->start_ns), {.thread = &described},
+          {.stack = stack}, {.thread = &described}, {.thread = launch ? &launch->parent : NULL});
+}
+
 static void on_attach(void *context, const Event *event) {
   Feed *feed = context;
   const Thread *thread = event->thread;
   JfrThread described = describe_thread(thread);
   SCOPED_LOCK(&feed->lock);
   (void)ARRAY_PUSH(&feed->threads, described);
-  if (!feed->reports_threads) return;
-  CHUNK_OR_RETURN(chunk, feed);
-  JFR_ADD(chunk, JFR_THREAD_START, AS_INTEGER(thread->start_ns), {.thread = &described},
-          {.stack = STACK_NONE}, {.thread = &described}, {.thread = NULL});
+  if (feed->reports_threads && !thread->was_launched) add_thread_start(feed, thread, NULL);
+}
+
+static Launch *find_launch(const Feed *feed, const void *token) {
+  for (size_t i = 0; i < feed->launches.count; i++) {
+    if (feed->launches.items[i].token == token) return &feed->launches.items[i];
+  }
+  return NULL;
+}
+
+static void forget_launch(Feed *feed, Launch *launch) {
+  if (!launch) return;
+  free((char *)launch->parent.name);
+  *launch = feed->launches.items[--feed->launches.count];
+  if (feed->launches.count == 0 &&
+      stack_table_size(&feed->launch_stacks) > MAX_LAUNCH_STACK_BYTES) {
+    stack_table_free(&feed->launch_stacks);
+    feed->launch_stacks = (StackTable){0};
+  }
+}
+
+static void on_launch(void *context, const Event *event) {
+  Feed *feed = context;
+  SCOPED_LOCK(&feed->lock);
+  forget_launch(feed, find_launch(feed, event->launch));  // One that failed has left its token.
+  Launch launch = {event->launch, describe_thread(event->thread),
+                   stack_walk(&feed->launch_stacks, event->thread, (Activity){0})};
+  char *name = strdup(launch.parent.name);
+  launch.parent.name = name;
+  if (!name || !ARRAY_PUSH(&feed->launches, launch)) free(name);
+}
+
+static void on_launched(void *context, const Event *event) {
+  Feed *feed = context;
+  SCOPED_LOCK(&feed->lock);
+  Launch *launch = find_launch(feed, event->launch);
+  add_thread_start(feed, event->thread, launch);
+  forget_launch(feed, launch);
 }
 
 static void on_detach(void *context, const Event *event) {
@@ -161,6 +217,7 @@ static void on_detach(void *context, const Event *event) {
 static void set_reports_threads(Feed *feed, bool reports_threads) {
   SCOPED_LOCK(&feed->lock);
   feed->reports_threads = reports_threads;
+  while (!reports_threads && feed->launches.count > 0) forget_launch(feed, feed->launches.items);
 }
 
 // What the runtime tells of.
@@ -202,6 +259,8 @@ static void on_heap_dump(void *context, const Event *event) {
 static EventHandler *const HANDLERS[EVENT_COUNT] = {
     [EVENT_THREAD_ATTACH] = on_attach,
     [EVENT_THREAD_DETACH] = on_detach,
+    [EVENT_THREAD_LAUNCH] = on_launch,
+    [EVENT_THREAD_LAUNCHED] = on_launched,
     [EVENT_COLLECTION] = on_collection,
     [EVENT_MONITOR_CONTENDED] = on_contention,
     [EVENT_SPAN] = on_span,
@@ -229,9 +288,18 @@ Feed *feed_new(Recorder *recorder, Vm *vm, Sampler *sampler, Daemon *keeper) {
 void feed_free(Feed *feed) {
   if (!feed) return;
   CHECK(!feed->is_open, "a feed was freed while it was open");
+  set_reports_threads(feed, false);  // A launch may have come just after the closing.
+  free(feed->launches.items);
+  stack_table_free(&feed->launch_stacks);
+  free(feed->network.interfaces.items);
   free(feed->threads.items);
   mutex_destroy(&feed->lock);
   free(feed);
+}
+
+static void keep_network(Feed *feed, NetworkCounts counts) {
+  free(feed->network.interfaces.items);
+  feed->network = counts;
 }
 
 bool feed_open(Feed *feed, Error *error) {
@@ -244,6 +312,7 @@ bool feed_open(Feed *feed, Error *error) {
   events_listen(feed->vm->threads, &feed->listener, ALL_EVENTS);
   set_reports_threads(feed, true);
   feed->usage = os_usage_read();
+  keep_network(feed, machine_read_network());
   return feed->is_open = true;
 }
 
@@ -258,14 +327,33 @@ void feed_close(Feed *feed) {
 
 // The events that the owner adds.
 
-void feed_cpu_load(Feed *feed) {
-  if (!feed->is_open) return;
+static void add_cpu_load(Feed *feed) {
   OsUsage usage = os_usage_read();
   OsLoad load = os_load_between(&feed->usage, &usage);
   feed->usage = usage;
   CHUNK_OR_RETURN(chunk, feed);
   JFR_ADD(chunk, JFR_CPU_LOAD, AS_INTEGER(usage.time_ns), {.real = (float)load.user},
           {.real = (float)load.system}, {.real = (float)load.machine});
+}
+
+static void add_network_load(Feed *feed, const NetworkCounts *counts) {
+  CHUNK_OR_RETURN(chunk, feed);
+  machine_add_network(chunk, &feed->network, counts);
+}
+
+void feed_load(Feed *feed) {
+  if (!feed->is_open) return;
+  add_cpu_load(feed);
+  NetworkCounts counts = machine_read_network();
+  add_network_load(feed, &counts);
+  keep_network(feed, counts);
+}
+
+void feed_processes(Feed *feed) {
+  SCOPED_BUFFER(processes);
+  machine_read_processes(&processes);
+  CHUNK_OR_RETURN(chunk, feed);
+  machine_add_processes(chunk, &processes, clock_now_ns());
 }
 
 void feed_reference_counts(Feed *feed, size_t globals, size_t weak_globals) {
@@ -279,4 +367,18 @@ void feed_shutdown(Feed *feed, const char *reason) {
   CHUNK_OR_RETURN(chunk, feed);
   JFR_ADD(chunk, JFR_SHUTDOWN, AS_INTEGER(clock_now_ns()),
           {.thread = thread_by_kernel_id(feed, gettid())}, {.stack = STACK_NONE}, {.text = reason});
+}
+
+// The event gets a chunk of its own, since growing the open one might need the crashed thread's
+// part of malloc. Only in native code has a thread stored its place, so that its frames are safe.
+void feed_crash(Feed *feed, const Thread *thread, const char *reason) {
+  JfrChunk last = {0};
+  JfrThread described = thread ? describe_thread(thread) : (JfrThread){0};
+  bool has_frames = thread && LOAD_RELAXED(thread->state) == THREAD_NATIVE;
+  int64_t now_ns = clock_now_ns();
+  JFR_ADD(&last, JFR_SHUTDOWN, AS_INTEGER(now_ns), {.thread = thread ? &described : NULL},
+          {.stack = has_frames ? stack_walk(&last.stacks, thread, (Activity){0}) : STACK_NONE},
+          {.text = reason});
+  recorder_save_after_crash(feed->recorder, &last, now_ns);
+  jfr_chunk_free(&last);
 }

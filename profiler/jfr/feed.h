@@ -21,9 +21,13 @@ void feed_free(Feed *feed);
 MUST_CHECK bool feed_open(Feed *feed, Error *error);
 void feed_close(Feed *feed);
 
-// For the same caller. The load is that since the last call or the opening.
-void feed_cpu_load(Feed *feed);
+// For the same caller. The loads, of the processors and the network, are those since the last call
+// or the opening.
+void feed_load(Feed *feed);
+void feed_processes(Feed *feed);
 void feed_reference_counts(Feed *feed, size_t globals, size_t weak_globals);
 void feed_shutdown(Feed *feed, const char *reason);
+// Has the recordings written, ending with a jdk.Shutdown. `thread` has crashed, or is NULL.
+void feed_crash(Feed *feed, const Thread *thread, const char *reason);
 
 #endif

@@ -88,8 +88,13 @@ ChunkRange history_oldest(const History *history, ChunkRange range, uint64_t max
 }
 
 bool history_save(const History *history, ChunkRange range, const char *path, Error *error) {
+  return history_save_with(history, range, &(Buffer){0}, path, error);
+}
+
+bool history_save_with(const History *history, ChunkRange range, const Buffer *more,
+                       const char *path, Error *error) {
   // A file of no chunks is not valid, and must not replace one that is.
-  if (history_size(history, range) == 0) {
+  if (history_size(history, range) + more->length == 0) {
     return error_set(error, "cannot write %s: there is no recorded data to put in it", path);
   }
   OutputFile *file = output_file_open(path, OUTPUT_PLAIN, error);
@@ -98,5 +103,6 @@ bool history_save(const History *history, ChunkRange range, const char *path, Er
     const FinishedChunk *chunk = &history->chunks.items[i];
     if (chunk_range_has(range, chunk->number)) output_file_write_buffer(file, &chunk->bytes);
   }
+  if (more->length > 0 || more->failed) output_file_write_buffer(file, more);
   return output_file_commit(file, error);
 }

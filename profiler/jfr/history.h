@@ -50,5 +50,8 @@ ChunkRange history_oldest(const History *history, ChunkRange range, uint64_t max
 
 MUST_CHECK bool history_save(const History *history, ChunkRange range, const char *path,
                              Error *error);
+// The same, with more chunks after those. It changes and frees nothing that was allocated before.
+MUST_CHECK bool history_save_with(const History *history, ChunkRange range, const Buffer *more,
+                                  const char *path, Error *error);
 
 #endif

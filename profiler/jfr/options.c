@@ -116,6 +116,7 @@ static const struct {
     {"duration", AT(duration_ns), VALUE_DURATION, RECORDER_START},
     {"maxage", AT(max_age_ns), VALUE_DURATION, RECORDER_START | RECORDER_DUMP},
     {"maxsize", AT(max_bytes), VALUE_SIZE, RECORDER_START | RECORDER_DUMP},
+    {"jdk.SystemProcess#enabled", AT(lists_processes), VALUE_SWITCH, RECORDER_START},
     {"begin", AT(begin), VALUE_MOMENT, RECORDER_DUMP},
     {"end", AT(end), VALUE_MOMENT, RECORDER_DUMP},
     {"dumponexit", AT(dumps_on_exit), VALUE_SWITCH, RECORDER_START},

@@ -28,6 +28,7 @@ typedef struct {
   Moment begin;
   Moment end;
   bool dumps_on_exit;
+  bool lists_processes;
 
   // The JDK's, which we take but do not follow. See recorder_options_append_notes.
   const char *settings;

@@ -260,6 +260,34 @@ bool recorder_finish(Recorder *recorder, int64_t now_ns, Error *error) {
   return succeeded;
 }
 
+void recorder_save_after_crash(Recorder *recorder, const JfrChunk *last, int64_t now_ns) {
+  SCOPED_BUFFER(bytes);
+  int64_t start_ns = recorder->chunk_start_ns, offset_ns = recorder->epoch_offset_ns;
+  mutex_lock(&recorder->lock);
+  jfr_chunk_encode(&recorder->open.chunk, start_ns, now_ns, start_ns + offset_ns, &bytes);
+  mutex_unlock(&recorder->lock);
+  jfr_chunk_encode(last, now_ns, now_ns, now_ns + offset_ns, &bytes);
+  for (size_t i = 0; i < recorder->recordings.count; i++) {
+    const Recording *recording = &recorder->recordings.items[i];
+    if (recording->state != RECORDING_RUNNING || recording->path.length == 0) continue;
+    Error error;
+    if (history_save_with(&recorder->history, recording->chunks, &bytes, recording->path.bytes,
+                          &error)) {
+      announce(recording);
+    } else {
+      console_notice("%s", error.message);
+    }
+  }
+}
+
+bool recorder_lists_processes(const Recorder *recorder) {
+  for (size_t i = 0; i < recorder->recordings.count; i++) {
+    const Recording *recording = &recorder->recordings.items[i];
+    if (recording->state == RECORDING_RUNNING && recording->lists_processes) return true;
+  }
+  return false;
+}
+
 // Commands.
 
 static Recording *find_recording(Recorder *recorder, const char *name, Error *error) {

@@ -72,6 +72,7 @@ bool recording_init(Recording *recording, uint32_t id, const RecorderOptions *op
                            .change_ns = deadline_after(now_ns, options->delay_ns),
                            .duration_ns = options->duration_ns,
                            .max_age_ns = options->max_age_ns,
+                           .lists_processes = options->lists_processes,
                            .max_bytes = options->max_bytes};
   if (!check_options(options, error)) return false;
   if (options->name) {

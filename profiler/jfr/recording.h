@@ -24,6 +24,7 @@ typedef struct {
   int64_t duration_ns;
   int64_t max_age_ns;
   uint64_t max_bytes;  // As asked for; see recording_max_bytes.
+  bool lists_processes;
   ChunkRange chunks;
   uint64_t saved_end;  // What `chunks.end` was when the file was last tried.
   bool is_failing;     // That try failed.

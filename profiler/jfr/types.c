@@ -45,6 +45,7 @@ static const JfrType TYPES[JFR_TYPE_COUNT] = {
   [JFR_DATA_AMOUNT]    = TYPE("jdk.jfr.DataAmount", UNIT, FIELDS(PLAIN("value", JFR_STRING))),
   [JFR_MEMORY_ADDRESS] = TYPE("jdk.jfr.MemoryAddress", UNIT, NO_FIELDS),
   [JFR_PERCENTAGE]     = TYPE("jdk.jfr.Percentage", UNIT, NO_FIELDS),
+  [JFR_FREQUENCY]      = TYPE("jdk.jfr.Frequency", UNIT, NO_FIELDS),
 
   [JFR_STACK_FRAME] = TYPE("jdk.types.StackFrame", INLINE, FIELDS(
       PLAIN("method", JFR_METHOD), PLAIN("lineNumber", JFR_INT), PLAIN("bytecodeIndex", JFR_INT),
@@ -62,6 +63,7 @@ static const JfrType TYPES[JFR_TYPE_COUNT] = {
   [JFR_GC_NAME]      = NAME("jdk.types.GCName", "name"),
   [JFR_GC_CAUSE]     = NAME("jdk.types.GCCause", "cause"),
   [JFR_GC_WHEN]      = NAME("jdk.types.GCWhen", "when"),
+  [JFR_INTERFACE_NAME] = NAME("jdk.types.NetworkInterfaceName", "networkInterface"),
 
   [JFR_THREAD] = TYPE("java.lang.Thread", POOLED, FIELDS(
       PLAIN("osName", JFR_STRING), PLAIN("osThreadId", JFR_LONG), PLAIN("javaName", JFR_STRING),
@@ -122,6 +124,13 @@ static const JfrType TYPES[JFR_TYPE_COUNT] = {
   [JFR_CPU_LOAD] = EVENT("jdk.CPULoad", "CPU Load", "Runtime",
       SHARE("jvmUser", "VM User"), SHARE("jvmSystem", "VM System"),
       SHARE("machineTotal", "Machine Total")),
+  [JFR_NETWORK_UTILIZATION] = EVENT("jdk.NetworkUtilization", "Network Utilization", "Runtime",
+      SHOWN("networkInterface", JFR_INTERFACE_NAME, "Network Interface"),
+      MEASURE("readRate", JFR_FREQUENCY, "Read Rate"),
+      MEASURE("writeRate", JFR_FREQUENCY, "Write Rate")),
+  [JFR_SYSTEM_PROCESS] = EVENT("jdk.SystemProcess", "System Process", "Runtime",
+      SHOWN("pid", JFR_STRING, "Process Identifier"),
+      SHOWN("commandLine", JFR_STRING, "Command Line")),
   [JFR_SHUTDOWN] = EVENT("jdk.Shutdown", "Shutdown", "Runtime",
       THREAD, STACK, SHOWN("reason", JFR_STRING, "Reason")),
 
@@ -207,11 +216,13 @@ static const char *unit_value(JfrTypeId unit) {
 static void put_field(Metadata *metadata, const JfrField *field) {
   JfrForm form = TYPES[field->type].form;
   IdText id = id_text(field->type);
-  put_element(metadata, "field", (field->label != NULL) + (field->unit != 0),
+  bool is_rate = field->unit == JFR_FREQUENCY;
+  put_element(metadata, "field", (field->label != NULL) + (field->unit != 0) + is_rate,
               ATTRIBUTES({"name", field->name}, {"class", id.text},
                          {"constantPool", form != JFR_FORM_INLINE ? "true" : NULL},
                          {"dimension", field->is_array ? "1" : NULL}));
   if (field->label) put_annotation(metadata, JFR_LABEL, field->label);
+  if (is_rate) put_annotation(metadata, JFR_DATA_AMOUNT, "BITS");
   if (field->unit) put_annotation(metadata, field->unit, unit_value(field->unit));
 }
 

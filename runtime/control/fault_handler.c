@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/console.h"
+#include "runtime/diagnostics/flight_recorder.h"
 #include "vm/describe.h"
 
 enum { HANDLER_STACK_BYTES = 64 * 1024, MAX_LINE_BYTES = 512 };
@@ -103,14 +104,20 @@ static void on_fault(int number, siginfo_t *info, UNUSED void *machine) {
   size_t index = 0;
   while (FAULTS[index].number != number) index++;
   sigaction(number, &previous[index], NULL);
-  report(FAULTS[index].name, find_crashed_thread());
+  const Thread *thread = find_crashed_thread();
+  // First, since the report's walk of the stack may fault again.
+  flight_recorder_save_after_crash(watched, thread, FAULTS[index].name);
+  report(FAULTS[index].name, thread);
   // A real fault happens again when we return. One that was sent must be sent again.
   if (info->si_code <= 0) (void)raise(number);
 }
 
 void fault_handler_install(Runtime *runtime) {
+  Runtime *none = NULL;
+  if (!__atomic_compare_exchange_n(&watched, &none, runtime, false, __ATOMIC_ACQ_REL,
+                                   __ATOMIC_RELAXED))
+    return;
   if (!has_stack_key) has_stack_key = pthread_key_create(&stack_key, free_stack) == 0;
-  STORE_RELEASE(watched, runtime);
   static EventHandler *const HANDLERS[EVENT_COUNT] = {[EVENT_THREAD_ATTACH] = give_stack};
   static Listener listener = {.handlers = HANDLERS};
   events_listen(runtime->vm->threads, &listener, ALL_EVENTS);
@@ -124,6 +131,11 @@ void fault_handler_install(Runtime *runtime) {
 bool fault_handler_is_installed(const Runtime *runtime) { return LOAD_ACQUIRE(watched) == runtime; }
 
 void fault_handler_remove(UNUSED Runtime *runtime) {
-  for (size_t i = 0; i < COUNT_OF(FAULTS); i++) sigaction(FAULTS[i].number, &previous[i], NULL);
+  for (size_t i = 0; i < COUNT_OF(FAULTS); i++) {
+    // A host may have put its own in place of ours since.
+    struct sigaction current;
+    sigaction(FAULTS[i].number, NULL, &current);
+    if (current.sa_sigaction == on_fault) sigaction(FAULTS[i].number, &previous[i], NULL);
+  }
   STORE_RELEASE(watched, NULL);
 }

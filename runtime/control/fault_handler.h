@@ -1,4 +1,5 @@
-// The fault handler: after a crash in native code, says where the script was.
+// The fault handler: after a crash in native code, says where the script was, and has the flight
+// recordings written.
 //
 // It runs on a stack of its own, since the fault may be that the thread's has overflowed. Then it
 // puts back whatever handled the signal before, and lets the signal take its course, so that a core
@@ -9,7 +10,7 @@
 
 #include "runtime/kernel/runtime.h"
 
-// Only for the runtime that has the process's signals, on its first thread.
+// On a runtime's first thread. It does nothing while another runtime has the handler.
 void fault_handler_install(Runtime *runtime);
 bool fault_handler_is_installed(const Runtime *runtime);
 // The thread list must be empty.

@@ -145,8 +145,9 @@ static void *catch_signals(void *context) {
 }
 
 static bool start(Runtime *runtime, Error *error) {
+  // Whoever asks for a recording wants it most after a crash, even if the signals are a host's.
+  if (is_owner(runtime) || runtime->options.record) fault_handler_install(runtime);
   if (!is_owner(runtime)) return true;
-  fault_handler_install(runtime);
   if (!os_thread_start(&catcher.thread, "Signal catcher", catch_signals, runtime, error)) {
     return false;
   }

@@ -1,6 +1,8 @@
 #include "runtime/diagnostics/flight_recorder.h"
 
+#include <poll.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/console.h"
@@ -11,15 +13,24 @@
 #include "runtime/references/references.h"
 
 #define PERIODIC_EVENTS_NS NS_PER_SECOND
+// The daemon may need a lock that the crashed thread holds.
+#define CRASH_PATIENCE_NS (5 * NS_PER_SECOND)
 
 typedef struct FlightRecorder {
   Runtime *runtime;
   Recorder *recorder;
   Feed *feed;
   Daemon daemon;
+  pid_t process;  // The daemon's.
+  // A crashed thread takes the first, sets the other two, and waits for the daemon to clear the
+  // last.
+  bool has_crashed;
+  const Thread *crashed_thread;
+  const char *crash;
 
   Mutex lock;  // Makes its holder the recorder's owner, and guards the rest.
   int64_t periodic_due_ns;
+  bool has_listed_processes;
   bool has_daemon;
   bool has_stopped;
 } FlightRecorder;
@@ -28,7 +39,7 @@ static void add_periodic_events(FlightRecorder *flight) {
   size_t globals = 0, weak_globals = 0;
   references_count(flight->runtime, &globals, &weak_globals);
   feed_reference_counts(flight->feed, globals, weak_globals);
-  feed_cpu_load(flight->feed);
+  feed_load(flight->feed);
   flight->periodic_due_ns = clock_deadline_after(PERIODIC_EVENTS_NS);
 }
 
@@ -42,6 +53,14 @@ static void update_feed(FlightRecorder *flight) {
     if (!feed_open(flight->feed, &error)) runtime_output_failed(flight->runtime, &error);
     flight->periodic_due_ns = clock_deadline_after(PERIODIC_EVENTS_NS);
   }
+  bool lists_processes = recorder_lists_processes(flight->recorder);
+  if (lists_processes && !flight->has_listed_processes) feed_processes(flight->feed);
+  flight->has_listed_processes = lists_processes;
+}
+
+// Processes are listed as a recording that asks for them starts, and again before it is written.
+static void list_processes_again(FlightRecorder *flight) {
+  if (recorder_lists_processes(flight->recorder)) feed_processes(flight->feed);
 }
 
 // The clock is read under the lock, since the recorder's times must never go back. A failure here
@@ -49,6 +68,13 @@ static void update_feed(FlightRecorder *flight) {
 static int64_t keep_recording(void *context, UNUSED int64_t woken_ns) {
   FlightRecorder *flight = context;
   SCOPED_LOCK(&flight->lock);
+  const char *crash = LOAD_ACQUIRE(flight->crash);
+  if (crash) {
+    feed_crash(flight->feed, flight->crashed_thread, crash);
+    STORE_RELEASE(flight->crash, NULL);
+    // The process is about to end, unless a host's handler mends the fault.
+    return clock_deadline_after(PERIODIC_EVENTS_NS);
+  }
   if (flight->has_stopped) return NO_DEADLINE;
   if (clock_now_ns() >= flight->periodic_due_ns) add_periodic_events(flight);
   Error error;
@@ -58,6 +84,24 @@ static int64_t keep_recording(void *context, UNUSED int64_t woken_ns) {
   update_feed(flight);
   int64_t deadline_ns = recorder_deadline(flight->recorder);
   return MIN(deadline_ns, flight->periodic_due_ns);
+}
+
+// A signal handler may not call malloc, which may be what crashed, so the daemon does the writing.
+void flight_recorder_save_after_crash(Runtime *runtime, const Thread *thread,
+                                      const char *signal_name) {
+  FlightRecorder *flight = runtime->flight_recorder;
+  if (!recorder_is_running(flight->recorder) || flight->process != getpid()) return;
+  bool is_first = !__atomic_exchange_n(&flight->has_crashed, true, __ATOMIC_ACQ_REL);
+  if (is_first) {
+    flight->crashed_thread = thread;
+    STORE_RELEASE(flight->crash, signal_name);
+    if (!daemon_wake(&flight->daemon, NULL)) return;
+  }
+  int64_t deadline_ns = clock_deadline_after(CRASH_PATIENCE_NS);
+  do {
+    poll(NULL, 0, 1);
+  } while (LOAD_ACQUIRE(flight->crash) && clock_now_ns() < deadline_ns);
+  if (is_first) STORE_RELEASE(flight->has_crashed, false);
 }
 
 // Commands.
@@ -90,6 +134,8 @@ static bool run_command(FlightRecorder *flight, const Verb *command, const Recor
   // It waits for our lock, and so sees what the command has changed.
   bool has_work = command->command == RECORDER_START || flight->has_daemon;
   if (has_work && !(flight->has_daemon = daemon_wake(&flight->daemon, error))) return false;
+  if (command->command & (RECORDER_DUMP | RECORDER_STOP)) list_processes_again(flight);
+  if (options->lists_processes) flight->has_listed_processes = false;
   bool succeeded = command->run(flight->recorder, options, clock_now_ns(), reply, error);
   update_feed(flight);
   return succeeded;
@@ -130,6 +176,7 @@ static bool start(Runtime *runtime, Error *error) {
   *flight = (FlightRecorder){.runtime = runtime,
                              .recorder = recorder_new(clock_now_ns(), clock_epoch_ns()),
                              .daemon = {"recorder", keep_recording, .context = flight},
+                             .process = getpid(),
                              .periodic_due_ns = NO_DEADLINE};
   daemon_init(&flight->daemon);
   mutex_init(&flight->lock, LOCK_CONTROL);
@@ -140,7 +187,8 @@ static bool start(Runtime *runtime, Error *error) {
   if (!flight->feed) return error_out_of_memory(error);
   if (!runtime->options.record) return true;
   SCOPED_BUFFER(reply);
-  RecorderOptions options = {.filename = runtime->options.record};
+  RecorderOptions options = {.filename = runtime->options.record,
+                             .lists_processes = runtime->options.record_processes};
   return run_command(flight, find_verb("start"), &options, &reply, error);
 }
 
@@ -150,6 +198,7 @@ static void finish(FlightRecorder *flight, const char *reason) {
   flight->has_stopped = true;
   if (recorder_is_running(flight->recorder)) {
     add_periodic_events(flight);
+    list_processes_again(flight);
     feed_shutdown(flight->feed, reason);
   }
   feed_close(flight->feed);
@@ -185,11 +234,12 @@ static const Command COMMANDS[] = {
     {"JFR.start", control_recorder, "Start a flight recording.",
      "A time is like 30s or 10m, and a size like 20M. Data past maxage or maxsize is\n"
      "let go, the oldest first. The JDK's settings, disk, flush-interval and\n"
-     "path-to-gc-roots change nothing.",
+     "path-to-gc-roots change nothing. jdk.SystemProcess#enabled=true also records\n"
+     "the command lines of all processes.",
      TAKES_SETTINGS,
      .settings =
          "[name=NAME] [filename=FILE] [delay=TIME] [duration=TIME] [maxage=TIME] [maxsize=SIZE] "
-         "[dumponexit=true]"},
+         "[dumponexit=true] [jdk.SystemProcess#enabled=true]"},
     {"JFR.check", control_recorder, "List the recordings.", NULL, TAKES_SETTINGS,
      .settings = "[name=NAME]"},
     {"JFR.dump", control_recorder, "Write out a recording, and leave it running.",

@@ -42,6 +42,8 @@ const OptionSpec OPTION_TABLE[] = {
          "Write spans and counters as Trace Event JSON."),
     FLAG("Timeline", "trace-methods", trace_methods, "Add every call and return to the trace."),
     PATH("Timeline", "record", OPTION_FILE, record, "FILE.jfr", "Write a flight recording."),
+    FLAG("Timeline", "record-processes", record_processes,
+         "Add the command line of every process on the machine to the recording."),
     PATH("Timeline", "report", OPTION_FILE, report, "FILE.html",
          "Write one page on where the time and the memory went."),
 

@@ -41,6 +41,7 @@ typedef struct {
   char *trace;
   bool trace_methods;
   char *record;
+  bool record_processes;
   char *report;
 
   TextList native_libraries;

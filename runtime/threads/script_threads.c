@@ -226,6 +226,7 @@ static void *thread_main(void *context) {
   if (record->wants_interrupt) thread_interrupt(thread);
   mutex_unlock(&table->lock);
 
+  SEND_EVENT(thread->list, EVENT_THREAD_LAUNCHED, .thread = thread, .launch = record);
   run_to_end(thread, record);
 
   mutex_lock(&table->lock);
@@ -256,6 +257,7 @@ Value script_thread_launch(Thread *thread, Instance *object, Value function, boo
   if (!is_daemon) life_cycle_hold(runtime_of(thread));
   Error error;
   const String *name = as_string(object->fields[FIELD_NAME]);
+  SEND_EVENT(thread->list, EVENT_THREAD_LAUNCH, .thread = thread, .launch = record);
   bool has_started = start_os_thread(thread->list, record, name->bytes, &error);
   if (!has_started) abort_birth(record);
 
