@@ -74,6 +74,11 @@ bool text_starts_with(const char *text, const char *prefix) {
   return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+const char *text_lengthen_ending(const char *path, const char *ending) {
+  const char *slash = ending > path ? memrchr(path, '/', (size_t)(ending - 1 - path)) : NULL;
+  return slash ? slash + 1 : path;
+}
+
 bool text_ends_with(const char *text, const char *suffix) {
   size_t length = strlen(text);
   size_t suffix_length = strlen(suffix);

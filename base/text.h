@@ -24,6 +24,8 @@ void text_append_shell_word(Buffer *out, const char *word);
 
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+// Takes an ending of `path`, which is empty at first, and adds the part before it, if there is one.
+const char *text_lengthen_ending(const char *path, const char *ending);
 
 // Finds the word that a mistyped one was most likely meant to be. Set the first two members, and
 // offer each candidate; `best` stays NULL if none is close.

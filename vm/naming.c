@@ -12,26 +12,29 @@ enum { CLAIM_OPEN, CLAIM_SHOWN, CLAIM_CONTESTED };
 struct NameClaim {
   uint64_t holder;  // A hash of where the first to ask is defined, or 0.
   uint8_t state;
+  // A module's top level runs before the next import is compiled, so it is often shown too early.
+  // It has a state of its own, or one sample would decide the names of all in the module.
+  uint8_t top_level_state;
 };
 
-static NameClaim lost_claim = {.state = CLAIM_CONTESTED};
+static NameClaim lost_claim = {.state = CLAIM_CONTESTED, .top_level_state = CLAIM_CONTESTED};
 
 void name_claims_free(NameClaims *claims) {
   word_map_free(&claims->by_hash);
   arena_free(&claims->arena);
 }
 
-// Returns the state that the claim has for good.
-static uint8_t settle(NameClaim *claim, uint8_t wanted) {
+// Returns the state that it has for good.
+static uint8_t settle(uint8_t *state, uint8_t wanted) {
   uint8_t found = CLAIM_OPEN;
-  return __atomic_compare_exchange_n(&claim->state, &found, wanted, false, __ATOMIC_RELAXED,
+  return __atomic_compare_exchange_n(state, &found, wanted, false, __ATOMIC_RELAXED,
                                      __ATOMIC_RELAXED)
              ? wanted
              : found;
 }
 
 static bool keeps_short_name(NameClaim *claim) {
-  return !claim || settle(claim, CLAIM_SHOWN) == CLAIM_SHOWN;
+  return !claim || settle(&claim->state, CLAIM_SHOWN) == CLAIM_SHOWN;
 }
 
 static uint64_t hash_text(uint64_t seed, const char *text) {
@@ -48,25 +51,34 @@ static NameClaim *find_claim(NameClaims *claims, uint64_t hash) {
 static NameClaim *take(NameClaim *claim, uint64_t holder) {
   if (!claim->holder) STORE_RELAXED(claim->holder, holder);
   if (claim->holder == holder) return claim;
-  settle(claim, CLAIM_CONTESTED);
+  settle(&claim->state, CLAIM_CONTESTED);
+  settle(&claim->top_level_state, CLAIM_CONTESTED);
   return &lost_claim;
 }
 
 enum { SHORT_MODULE_NAMES = 1, LONG_MODULE_NAMES };
 
-// A long name is the import's less its "./", unless some other module is shown by that.
+static bool is_shown_by_another(const NameClaim *claim, uint64_t holder) {
+  return claim->holder != holder && (LOAD_RELAXED(claim->state) == CLAIM_SHOWN ||
+                                     LOAD_RELAXED(claim->top_level_state) == CLAIM_SHOWN);
+}
+
+// A long name has one folder, so that it seldom depends on where the program lies. If that is taken
+// it gets more, and when there are no more, a number.
 static bool choose_long_name(NameClaims *claims, Module *module, uint64_t holder) {
   const char *name = module->name->bytes;
+  if (text_starts_with(name, "./")) name += strlen("./");
+  const char *ending = text_lengthen_ending(name, name + strlen(name));
   SCOPED_BUFFER(text);
-  buffer_append_text(&text, text_starts_with(name, "./") ? name + strlen("./") : name);
-  for (size_t length = text.length, number = 2;; number++) {
+  for (size_t number = 0;; number += ending == name) {
+    ending = text_lengthen_ending(name, ending);
+    buffer_truncate(&text, 0);
+    buffer_append_text(&text, ending);
+    if (number > 0) buffer_printf(&text, "#%zu", number + 1);
     NameClaim *as_short = find_claim(claims, hash_text(SHORT_MODULE_NAMES, buffer_text(&text)));
     NameClaim *as_long = find_claim(claims, hash_text(LONG_MODULE_NAMES, buffer_text(&text)));
     if (!as_short || !as_long || text.failed) return false;
-    bool is_shown = as_short->holder != holder && LOAD_RELAXED(as_short->state) == CLAIM_SHOWN;
-    if (!is_shown && take(as_long, holder) == as_long) break;
-    buffer_truncate(&text, length);
-    buffer_printf(&text, "#%zu", number);
+    if (!is_shown_by_another(as_short, holder) && take(as_long, holder) == as_long) break;
   }
   char *copy = arena_allocate(&claims->arena, text.length + 1);
   if (copy) module->long_name = memcpy(copy, buffer_text(&text), text.length);
@@ -96,23 +108,31 @@ bool naming_claim_method(Vm *vm, const Module *module, const String *class_name,
   NameClaim *claim = find_claim(&vm->name_claims, hash_text(owner, signature));
   if (!claim) return false;
   naming->claim = take(claim, hash_text(naming->text_hash, module->name->bytes));
-  if (module->builtin) settle(naming->claim, CLAIM_SHOWN);
+  if (module->builtin) settle(&naming->claim->state, CLAIM_SHOWN);
   return true;
 }
 
-void function_append_origin(const Function *function, Buffer *out) {
-  const Module *module = function->module;
+static void append_module(const Module *module, bool is_top_level, Buffer *out) {
   if (!module) {
     buffer_append_text(out, "(host)");
   } else if (module->builtin) {
     if (module->claim && LOAD_RELAXED(module->claim->holder)) buffer_append_text(out, "(built-in)");
     buffer_append_text(out, module->short_name->bytes);
   } else {
-    buffer_append_text(
-        out, keeps_short_name(module->claim) ? module->short_name->bytes : module->long_name);
+    NameClaim *claim = module->claim;
+    bool is_short =
+        settle(is_top_level ? &claim->top_level_state : &claim->state, CLAIM_SHOWN) == CLAIM_SHOWN;
+    buffer_append_text(out, is_short ? module->short_name->bytes : module->long_name);
   }
-  uint32_t text_hash = function->naming.text_hash;
-  if (text_hash) buffer_printf(out, "(eval-%08" PRIx32 ")", text_hash);
+}
+
+static void append_text_hash(const Naming *naming, Buffer *out) {
+  if (naming->text_hash) buffer_printf(out, "@eval-%08" PRIx32, naming->text_hash);
+}
+
+void function_append_origin(const Function *function, Buffer *out) {
+  append_module(function->module, false, out);
+  append_text_hash(&function->naming, out);
 }
 
 void function_append_file_name(const Function *function, Buffer *out) {
@@ -122,7 +142,7 @@ void function_append_file_name(const Function *function, Buffer *out) {
 
 static void append_owner(const Function *function, const Naming *naming, Buffer *out) {
   if (!function->class_name) {
-    function_append_origin(function, out);
+    append_module(function->module, function->kind == FUNCTION_SCRIPT, out);
     return;
   }
   if (!keeps_short_name(naming->claim)) {
@@ -146,6 +166,7 @@ void function_append_member_name(const Function *function, Buffer *out) {
   const char *name = (function->outer_name ? function->outer_name : function->name)->bytes;
   if (naming->says_static) buffer_append_text(out, "static.");
   buffer_append_text(out, text_starts_with(name, "init ") ? name + strlen("init ") : name);
+  if (!function->class_name) append_text_hash(naming, out);
   if (function->kind != FUNCTION_BLOCK) return;
   buffer_printf(out, ".{%u", function->first_line);
   if (naming->block_number) buffer_printf(out, "#%u", naming->block_number + 1);

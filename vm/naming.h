@@ -8,7 +8,7 @@
 //   Tree#2.check                               of the second class Tree in one file
 //   csv.Reader.scan()   xml.Reader.scan()      if two modules have a Reader.scan()
 //   a/util.(script)   b/util.(script)          if two folders have a util
-//   main(eval-5c1e07b2).(script)               text compiled into a module after its first
+//   main.(script)@eval-5c1e07b2                text compiled into a module after its first
 //
 // The compiler sees all of one text, and settles the collisions within it. Those between modules
 // come to light later, so each short name has a *claim*. When a second function wants it, both go
@@ -56,7 +56,7 @@ void function_append_full_name(const Function *function, Buffer *out);
 // The owner of the allocator that a foreign class's constructor calls.
 void function_append_allocator_owner(const Function *constructor, Buffer *out);
 
-// Names the text that the function's lines count in: "main", "a/util" or "main(eval-5c1e07b2)".
+// Names the text that the function's lines count in: "main", "a/util" or "main@eval-5c1e07b2".
 void function_append_origin(const Function *function, Buffer *out);
 // The same as a file's name: "main.wren". A text that is in no file gets no extension.
 void function_append_file_name(const Function *function, Buffer *out);

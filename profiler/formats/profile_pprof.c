@@ -110,8 +110,8 @@ static uint64_t function_id(MethodId method) { return (uint64_t)method + 1; }
 // `pprof -list` opens this. Of a host's module we know only the name, so we guess at its file.
 static uint32_t file_index(Writer *writer, const MethodInfo *method) {
   const char *path = method_path(method);
-  bool is_bare = method->kind == METHOD_KIND_SCRIPT && !method->file[0] && !strchr(path, '(') &&
-                 !text_ends_with(path, ".wren");
+  bool is_bare = method->kind == METHOD_KIND_SCRIPT && !method->file[0] &&
+                 !method->has_whole_source && path[0] != '(' && !text_ends_with(path, ".wren");
   SCOPED_BUFFER(file);
   buffer_printf(&file, "%s%s", path, is_bare ? ".wren" : "");
   writer->out->failed |= file.failed;

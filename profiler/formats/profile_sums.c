@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
+
 void profile_sums_free(ProfileSums *sums) {
   free(sums->methods.items);
   free(sums->lines.items);
@@ -62,18 +64,12 @@ static bool add_row(ProfileSums *sums, const Profile *profile, size_t index) {
   return true;
 }
 
-// Takes an ending of `path`, which is empty at first, and adds one more of its parts.
-static const char *lengthen(const char *path, const char *ending) {
-  const char *slash = ending > path ? memrchr(path, '/', (size_t)(ending - 1 - path)) : NULL;
-  return slash ? slash + 1 : path;
-}
-
 static bool count_endings(ProfileSums *sums) {
   SCOPED_BUFFER(key);
   for (uint32_t file = 0; file < interner_count(&sums->files); file++) {
     const char *path = interner_text(&sums->files, file);
     for (const char *ending = path + strlen(path); ending > path;) {
-      ending = lengthen(path, ending);
+      ending = text_lengthen_ending(path, ending);
       buffer_truncate(&key, 0);
       buffer_append_text(&key, ending);
       tally_entry(&sums->endings, &key)->count++;
@@ -85,7 +81,7 @@ static bool count_endings(ProfileSums *sums) {
 const char *profile_sums_file_name(const ProfileSums *sums, uint32_t file) {
   const char *path = interner_text(&sums->files, file);
   const char *ending = path + strlen(path);
-  while ((ending = lengthen(path, ending)) > path) {
+  while ((ending = text_lengthen_ending(path, ending)) > path) {
     uint32_t index = interner_find(&sums->endings.keys, ending, strlen(ending));
     if (sums->endings.entries.items[index].count == 1) break;
   }

@@ -26,9 +26,9 @@ static int compare_sums(const void *left, const void *right) {
 }
 
 // Puts the heaviest first, and returns how many have any weight to show.
-static size_t rank(Sum *sums, size_t count, bool shows_total) {
+static size_t rank(Sum *sums, size_t count) {
   if (count > 0) qsort(sums, count, sizeof *sums, compare_sums);
-  while (count > 0 && (shows_total ? sums[count - 1].total : sums[count - 1].self) == 0) count--;
+  while (count > 0 && sums[count - 1].total == 0) count--;
   return count;
 }
 
@@ -139,7 +139,7 @@ static void append_methods(Table *table) {
   table->out->failed |= !methods;
   if (!methods) return;
   memcpy(methods, table->sums.methods.items, table->sums.methods.count * sizeof *methods);
-  size_t count = rank(methods, table->sums.methods.count, true);
+  size_t count = rank(methods, table->sums.methods.count);
   size_t shown = MIN(count, table->options.max_methods);
   size_t width = 0;
   for (size_t i = 0; i < shown; i++) {
@@ -191,7 +191,7 @@ void table_append_line_heading(const Table *table) {
 
 static void append_lines(Table *table) {
   Sum *lines = table->sums.lines.items;
-  size_t count = rank(lines, table->sums.lines.count, false);
+  size_t count = rank(lines, table->sums.lines.count);
   size_t shown = MIN(count, table->options.max_lines);
   if (shown == 0) return;
   size_t width = 0;

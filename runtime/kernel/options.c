@@ -265,6 +265,9 @@ static bool refuse_to_overwrite(const OptionSpec *spec, const char *script, Erro
 }
 
 bool options_validate(const Options *options, Error *error) {
+  if (options->record_processes && !options->record) {
+    return error_set(error, "--record-processes needs --record=FILE.jfr");
+  }
   if (options->trace_methods && !options->trace) {
     return error_set(error, "--trace-methods needs --trace=FILE.json");
   }

@@ -1,10 +1,12 @@
 """The real pprof and speedscope read our profiles, and show the right values."""
 
+import re
 from pathlib import Path
 
 import pytest
-from harness import ROOT, run, write_script
+from harness import BUILD, ROOT, run, run_command, write_script
 from interop import pprof, speedscope
+from namesakes import NAMES, write_namesakes
 from profile_support import WORK, WORK_SHARES, assert_known_order, read_folded, weight_under
 
 
@@ -60,3 +62,25 @@ def test_speedscope_reads_folded_stacks(tmp_path: Path) -> None:
     for name in WORK_SHARES:
         assert shown[name] == (weight_under(stacks, name), weight_under(stacks, name))
     assert shown["Work.all(_)"][0] == weight_under(stacks, "Work.all(_)")
+
+
+def test_namesakes_are_apart_and_nestbox_sums_as_pprof_does(tmp_path: Path) -> None:
+    run("--alloc-profile=a.pb.gz", write_namesakes(tmp_path).name, cwd=tmp_path)
+    rows = pprof.top(tmp_path / "a.pb.gz", "-sample_index=alloc_objects", unit="count")
+    assert rows.keys() >= NAMES
+    table = run("profile", "--sample=alloc_objects", "--top=999", tmp_path / "a.pb.gz").stdout
+    ours = re.findall(
+        r"^ *([\d,]+) +\S+% +([\d,]+) +\S+%  (\S+)", table.split("\n\n")[1], re.MULTILINE
+    )
+    assert rows == {
+        name: pprof.Row(*(int(n.replace(",", "")) for n in pair)) for *pair, name in ours
+    }
+
+
+def test_list_finds_the_source_of_a_hosts_module(tmp_path: Path) -> None:
+    script = write_script(tmp_path, WORK + "Work.all(5)", "scripts/main.wren")
+    options = {"NESTBOX_OPTIONS": "--profile=p.pb.gz"}
+    run_command([BUILD / "tests/host", "free", script.read_text()], env=options, cwd=tmp_path)
+    listing = pprof.run(tmp_path / "p.pb.gz", "-list=sixty", f"-source_path={script.parent}")
+    assert "for (i in 0...3000000)" in listing
+    assert "for (i in 0...3000000)" in run("profile", "--list=sixty", tmp_path / "p.pb.gz").stdout

@@ -1,13 +1,16 @@
 """The JDK's `jfr` reads what --record writes, and shows the right values."""
 
+import os
 import re
 import signal
+import socket
 import time
 from pathlib import Path
 
 import pytest
 from harness import run, start, write_script
 from interop import jfr
+from namesakes import NAMES, write_namesakes
 from profile_support import ENDLESS, WORK, assert_known_order, read_folded, wait_until
 
 
@@ -93,6 +96,12 @@ def test_threads_monitors_and_our_own_events(tmp_path: Path) -> None:
     for name in ("jdk.ThreadStart", "jdk.ThreadEnd"):
         assert "waiter" in [event["thread"]["javaName"] for event in of_type(events, name)]
 
+    [started] = [
+        e for e in of_type(events, "jdk.ThreadStart") if e["thread"]["javaName"] == "waiter"
+    ]
+    assert started["parentThread"]["javaName"] == "main"
+    assert ("main.(script).{5}", 6) in jfr.frames(started)
+
     [wait] = of_type(events, "jdk.JavaMonitorEnter")
     assert wait["eventThread"]["javaName"] == "waiter"
     assert wait["previousOwner"]["javaName"] == "main"
@@ -149,3 +158,64 @@ def test_spans_however_they_end(tmp_path: Path) -> None:
     events = jfr.events(record(tmp_path, source, status=3), "wren.Span")
     threads = {e["name"]: e["eventThread"]["javaName"] for e in events}
     assert threads == {"moved": "other", "failed": "main", "left": "main", "exit": "main"}
+
+
+def test_namesakes_are_printed_apart(tmp_path: Path) -> None:
+    run("--record=r.jfr", write_namesakes(tmp_path).name, cwd=tmp_path)
+    shown = jfr.run(tmp_path / "r.jfr", "print", "--events", "jdk.ObjectAllocationSample")
+    callers = set(re.findall(r"probe\.\(script\)\.\{1\}.*\n +(\S+)", shown))
+    assert len(callers) == len(NAMES)
+    assert {"a.util.Reader.scan()", "Shape.size.getter()", "Shape.size()"} < callers
+
+
+def test_a_deep_stack_has_both_ends(tmp_path: Path) -> None:
+    source = (
+        "class D {\nstatic down(n) { n == 0 ? List.filled(1e6, 0) : down(n - 1) }\n}\nD.down(900)"
+    )
+    event = jfr.events(record(tmp_path, source), "jdk.ObjectAllocationSample")[-1]
+    assert event["stackTrace"]["truncated"]
+    assert ("nestbox.[truncated]", -1) in jfr.frames(event)
+    assert jfr.frames(event)[-1] == ("main.(script)", 4)
+
+
+def test_a_crash_inside_malloc(tmp_path: Path) -> None:
+    source = f"""
+        import "ffi" for Library
+        {WORK}
+        Work.spin(0.1)
+        var block = Library.process.function("malloc", "size_t(size_t)").call(5000)
+        Library.process.function("malloc", "size_t(size_t)").call(5000)
+        var free = Library.process.function("free", "void(size_t)")
+        [free.call(block), free.call(block)]
+    """
+    path = record(tmp_path, source, status=-signal.SIGABRT)
+    assert jfr.hot_methods(path)["Work.sixty"] > 0
+    [shutdown] = jfr.events(path, "jdk.Shutdown")
+    assert shutdown["reason"] == "SIGABRT"
+    assert jfr.frames(shutdown)[-1][0] == "main.(script)"
+
+
+def test_processes_are_listed_only_if_asked_for(tmp_path: Path) -> None:
+    assert jfr.summary(record(tmp_path, "")).counts["jdk.SystemProcess"] == 0
+    events = jfr.events(record(tmp_path, "", "--record-processes"), "jdk.SystemProcess")
+    lines = {int(event["pid"]): event["commandLine"] for event in events}
+    assert (
+        lines[os.getpid()] == Path("/proc/self/cmdline").read_text()[:-1].replace("\0", " ")[:4096]
+    )
+
+
+def test_traffic_on_the_loopback_interface(tmp_path: Path) -> None:
+    source = 'import "io" for Stdout\nSystem.print("ready")\nStdout.flush()\nwhile (true) {}'
+    began = time.monotonic()
+    with start("--record=r.jfr", write_script(tmp_path, source), cwd=tmp_path) as vm:
+        vm.wait_for_line("ready")
+        with socket.socket(type=socket.SOCK_DGRAM) as own:
+            own.bind(("127.0.0.1", 0))
+            own.sendto(bytes(60000), own.getsockname())
+        vm.send_signal(signal.SIGTERM)
+        vm.finish()
+    least = 8 * 60000 / (time.monotonic() - began)
+    events = jfr.events(tmp_path / "r.jfr", "jdk.NetworkUtilization")
+    rates = [min(e["readRate"], e["writeRate"]) for e in events if e["networkInterface"] == "lo"]
+    assert max(rates) >= least
+    assert "bps" in jfr.run(tmp_path / "r.jfr", "print", "--events", "jdk.NetworkUtilization")

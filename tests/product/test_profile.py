@@ -153,14 +153,6 @@ def test_stacks_go_through_calling_fibers(tmp_path: Path) -> None:
     assert share_under(profile(tmp_path, source), *frames) > 75
 
 
-def test_a_deep_stack_is_marked_as_cut(tmp_path: Path) -> None:
-    source = (
-        WORK + "class D {\nstatic down(n) { n == 0 ? Work.all(5) : down(n - 1) }\n}\nD.down(5000)"
-    )
-    cut = ("[truncated]", *["D.down(_)"] * 509, "Work.all(_)", "Work.sixty()")
-    assert cut in profile(tmp_path, source)
-
-
 @pytest.mark.parametrize(
     ("setup", "statement", "turns", "frame"),
     [

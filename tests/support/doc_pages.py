@@ -21,7 +21,16 @@ TOUR = ROOT / "docs/tour"
 CHANGES_PAGE = TOUR / "12-five-changes.md"
 
 # A session with any other program, such as make or apt-get, is not for a test to repeat.
-REPEATABLE_PROGRAMS = {"nestbox", "build/nestbox", "./build/nestbox", "cat", "grep", "ls"}
+REPEATABLE_PROGRAMS = {
+    "nestbox",
+    "build/nestbox",
+    "./build/nestbox",
+    "cat",
+    "grep",
+    "ls",
+    "mkdir",
+    "sed",
+}
 
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```\n", re.MULTILINE | re.DOTALL)
 TIME_UNIT = "(?:ns|us|ms|s)"

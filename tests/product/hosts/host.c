@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -57,6 +58,8 @@ static void tabulate(WrenVM *vm) {
 
 static void fail(WrenVM *vm) { wrenAbortFiber(vm, 1); }
 
+static void crash(WrenVM *vm) { (void)raise((int)wrenGetSlotDouble(vm, 1)); }
+
 static void quit(WrenVM *vm) { exit((int)wrenGetSlotDouble(vm, 1)); }
 
 static WrenForeignMethodFn bind_method(UNUSED WrenVM *vm, UNUSED const char *module,
@@ -65,6 +68,7 @@ static WrenForeignMethodFn bind_method(UNUSED WrenVM *vm, UNUSED const char *mod
   if (!is(class_name, "Host")) return NULL;
   if (is(signature, "describe(_)")) return describe;
   if (is(signature, "tabulate(_)")) return tabulate;
+  if (is(signature, "crash(_)")) return crash;
   if (is(signature, "fail(_)")) return fail;
   return is(signature, "quit(_)") ? quit : NULL;
 }
