@@ -19,10 +19,31 @@ static void append_variable(void *out, const char *name, Value value) {
 }
 
 void fiber_dump_append_frame(const Frame *frame, StackStyle style, Buffer *out) {
+  if (frame_is_in_allocator(frame)) {
+    buffer_append_text(out, "\tat ");
+    describe_allocator(frame, out);
+    buffer_append_byte(out, '\n');
+  }
   buffer_append_text(out, "\tat ");
   describe_frame(frame, FRAME_AS_JAVA, out);
   buffer_append_byte(out, '\n');
   if (style == STACKS_WITH_VARIABLES) frame_visit_variables(frame, append_variable, out);
+}
+
+DumpedFrames fiber_dump_count_frames(Frame frame) {
+  DumpedFrames frames = {0};
+  for (; frame.function; frame_next(&frame))
+    frames.count += frame.function->kind != FUNCTION_CALL_STUB;
+  return frames;
+}
+
+bool fiber_dump_keeps_frame(DumpedFrames *frames, const Frame *frame, Buffer *out) {
+  enum { OUTER = 10, INNER = MAX_DUMPED_FRAMES - OUTER };
+  if (frame->function->kind == FUNCTION_CALL_STUB) return false;
+  size_t index = frames->seen++;
+  if (index < INNER || index + OUTER >= frames->count) return true;
+  if (index == INNER) buffer_printf(out, "\t... %zu more\n", frames->count - MAX_DUMPED_FRAMES);
+  return false;
 }
 
 static void append_frames(Frame frame, StackStyle style, Buffer *out) {
@@ -30,12 +51,9 @@ static void append_frames(Frame frame, StackStyle style, Buffer *out) {
     describe_trace(frame, out);
     return;
   }
-  size_t count = 0;
-  for (; frame.function; frame_next(&frame)) {
-    if (frame.function->kind == FUNCTION_CALL_STUB || ++count > MAX_DUMPED_FRAMES) continue;
-    fiber_dump_append_frame(&frame, style, out);
+  for (DumpedFrames frames = fiber_dump_count_frames(frame); frame.function; frame_next(&frame)) {
+    if (fiber_dump_keeps_frame(&frames, &frame, out)) fiber_dump_append_frame(&frame, style, out);
   }
-  if (count > MAX_DUMPED_FRAMES) buffer_printf(out, "\t... %zu more\n", count - MAX_DUMPED_FRAMES);
 }
 
 // Groups

@@ -25,4 +25,13 @@ void fiber_dump_append_all(Vm *vm, StackStyle style, Buffer *out);
 
 enum { MAX_DUMPED_FRAMES = 1024 };  // As in HotSpot.
 
+// A stack of more than MAX_DUMPED_FRAMES loses its middle. Count them, and then ask of each in
+// turn. The first that is left out says how many are.
+typedef struct {
+  size_t count, seen;
+} DumpedFrames;
+
+DumpedFrames fiber_dump_count_frames(Frame frame);
+bool fiber_dump_keeps_frame(DumpedFrames *frames, const Frame *frame, Buffer *out);
+
 #endif

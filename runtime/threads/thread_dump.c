@@ -38,14 +38,13 @@ static void append_holds(const ThreadMonitors *monitors, const Frame *frame, Buf
 
 static void append_stack(const Thread *thread, StackStyle style, Buffer *out) {
   ThreadMonitors monitors = monitors_of_thread(thread);
-  size_t count = 0;
+  DumpedFrames frames = fiber_dump_count_frames(frames_of_thread(thread));
   for (Frame frame = frames_of_thread(thread); frame.function; frame_next(&frame)) {
-    if (frame.function->kind == FUNCTION_CALL_STUB || ++count > MAX_DUMPED_FRAMES) continue;
+    if (!fiber_dump_keeps_frame(&frames, &frame, out)) continue;
     fiber_dump_append_frame(&frame, style, out);
-    if (count == 1) append_what_it_waits_for(&monitors, out);
+    if (frames.seen == 1) append_what_it_waits_for(&monitors, out);
     append_holds(&monitors, &frame, out);
   }
-  if (count > MAX_DUMPED_FRAMES) buffer_printf(out, "\t... %zu more\n", count - MAX_DUMPED_FRAMES);
   for (const MonitorHold *hold = monitors.holds; hold; hold = hold->next) {
     if (LOAD_RELAXED(hold->fiber->owner) != thread) {
       append_monitor("locked in a suspended fiber", hold->monitor, out);

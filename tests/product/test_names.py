@@ -128,16 +128,19 @@ def test_thread_dumps(tmp_path: Path) -> None:
         import "meta" for Meta
         import "./a/util" for Task as A
         import "./b/util" for Task as B
-        Meta.eval("A.call(B)")
+        var down
+        down = Fn.new {|n| n == 0 ? Meta.eval("A.call(B)") : down.call(n - 1) }
+        down.call(2000)
     """
     write_script(tmp_path, source)
     with start("main.wren", cwd=tmp_path) as vm:
         vm.wait_for_line("ready")
         vm.send_signal(signal.SIGQUIT)
-        vm.wait_for_line(r"main\.wren:4", stream="stderr")
+        vm.wait_for_line(r"main\.wren:6", stream="stderr")
         vm.send_signal(signal.SIGTERM)
         dump = vm.finish().stderr
     assert "at b/util.(script).{2}(b/util.wren:" in dump
+    assert re.search(r"\t\.\.\. \d+ more\n(.*\n){9}\tat main.\(script\)\(main.wren:6\)", dump)
     assert "at a/util.(script).{1}(a/util.wren:1)" in dump
     assert re.search(r"at main\.\(script\)@(eval-\w{8})\(main@\1:1\)", dump)
 

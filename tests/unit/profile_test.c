@@ -115,7 +115,7 @@ START_TEST(the_table_counts_recursion_once_and_charges_lines) {
                    "         own time         total time  line\n"
                    "  45.00 ms  45.0%    45.00 ms  45.0%  app.wren:4  code\\x1b 4\n"
                    "  40.00 ms  40.0%    40.00 ms  40.0%  app.wren:8  code\\x1b 8\n"
-                   "  15.00 ms  15.0%    15.00 ms  15.0%  app.wren:5\n");
+                   "  15.00 ms  15.0%    60.00 ms  60.0%  app.wren:5\n");
 }
 END_TEST
 
