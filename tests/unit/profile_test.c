@@ -113,9 +113,11 @@ START_TEST(the_table_counts_recursion_once_and_charges_lines) {
                    "      0 us   0.0%   100.00 ms 100.0%  (script)     app.wren:1\n"
                    "\n"
                    "         own time         total time  line\n"
-                   "  45.00 ms  45.0%    45.00 ms  45.0%  app.wren:4  code\\x1b 4\n"
-                   "  40.00 ms  40.0%    40.00 ms  40.0%  app.wren:8  code\\x1b 8\n"
-                   "  15.00 ms  15.0%    60.00 ms  60.0%  app.wren:5\n");
+                   "  45.00 ms  45.0%    45.00 ms  45.0%  app.wren:4   code\\x1b 4\n"
+                   "  40.00 ms  40.0%    40.00 ms  40.0%  app.wren:8   code\\x1b 8\n"
+                   "  15.00 ms  15.0%    60.00 ms  60.0%  app.wren:5\n"
+                   "      0 us   0.0%    60.00 ms  60.0%  app.wren:20  code\\x1b 20\n"
+                   "      0 us   0.0%    40.00 ms  40.0%  app.wren:21  code\\x1b 21\n");
 }
 END_TEST
 
@@ -124,7 +126,7 @@ START_TEST(the_table_says_what_it_left_out_and_lists_threads) {
   add_milliseconds(STACK_NONE, "line\nbreak", 25);
   const char *shown = table((ProfileTableOptions){.max_methods = 1, .max_lines = 2});
   ck_assert_ptr_nonnull(strstr(shown, "app.wren:3\n       ... and 4 more\n"));
-  ck_assert_ptr_nonnull(strstr(shown, "app.wren:8\n       ... and 1 more\n"));
+  ck_assert_ptr_nonnull(strstr(shown, "app.wren:8\n       ... and 3 more\n"));
   ck_assert_ptr_nonnull(strstr(shown, "  25.00 ms  20.0%                 25  line\\nbreak\n"));
 }
 END_TEST
