@@ -36,7 +36,10 @@ static bool has_socket(void) {
 }
 
 static void assert_answered_by(const char *flag) {
-  int fd = ctl_connect(getpid(), &error);
+  OtherProcess self;
+  ck_assert(other_process_open(&self, getpid()));
+  int fd = ctl_connect(&self, &error);
+  other_process_close(&self);
   ck_assert_msg(fd >= 0, "%s", error.message);
   SCOPED_BUFFER(request);
   attach_append_request(&request, (char *[]){"VM.flags"}, 1);
