@@ -15,15 +15,17 @@ static GcAllocator *allocators;  // Guarded by the collector's lock.
 
 GcAllocator *gc_allocators(void) { return allocators; }
 
-static void *link_allocator(void *allocator) {
-  ((GcAllocator *)allocator)->next = allocators;
+static void *link_allocator(void *context) {
+  GcAllocator *allocator = context;
+  allocator->next = allocators;
+  if (allocators) allocators->previous = allocator;
   return allocators = allocator;
 }
 
-static void *unlink_allocator(void *allocator) {
-  GcAllocator **link = &allocators;
-  while (*link != allocator) link = &(*link)->next;
-  return *link = (*link)->next;
+static void *unlink_allocator(void *context) {
+  const GcAllocator *allocator = context;
+  if (allocator->next) allocator->next->previous = allocator->previous;
+  return *(allocator->previous ? &allocator->previous->next : &allocators) = allocator->next;
 }
 
 void gc_allocator_init(GcAllocator *allocator) {
@@ -117,6 +119,7 @@ GcAllocation gc_allocate_slowly(GcAllocator *allocator, GcKind kind, size_t size
   size = gc_rounded_size(size);
   bool did_stress_collection = allocator->is_stressed && collect_for_stress(allocator);
 
+  int64_t collected_ns = gc_thread_collection_ns();
   GcAllocation allocation = try_allocate(allocator, kind, size);
   if (!allocation.memory) {
     // Once Boehm has failed it keeps failing without collecting, even if the data was dropped.
@@ -124,6 +127,8 @@ GcAllocation gc_allocate_slowly(GcAllocator *allocator, GcKind kind, size_t size
     allocation = try_allocate(allocator, kind, size);
   }
   gc_events_publish();
+  allocation.did_conservative_collection =
+      gc_thread_collection_ns() != collected_ns && gc_collector->is_conservative;
   allocation.did_stress_collection = did_stress_collection;
   return allocation;
 }

@@ -11,7 +11,7 @@
 
 enum {
   GC_GRANULE = 16,
-  GC_MAX_SMALL_SIZE = 384,
+  GC_MAX_SMALL_SIZE = 1024,
   GC_SIZE_CLASSES = GC_MAX_SMALL_SIZE / GC_GRANULE + 1
 };
 
@@ -40,7 +40,7 @@ typedef struct GcAllocator {
   uint64_t stressed_allocations;
   uint64_t next_stress_collection;
 
-  struct GcAllocator *next;
+  struct GcAllocator *previous, *next;
 } GcAllocator;
 
 typedef struct {
@@ -49,6 +49,7 @@ typedef struct {
   // samples is an unbiased estimate of the bytes allocated.
   size_t sample_weight_bytes;
   bool did_stress_collection;
+  bool did_conservative_collection;  // One that took every stale word for a reference.
 } GcAllocation;
 
 // The allocator must be zeroed.

@@ -56,6 +56,8 @@ bool gc_events_sweep_weak_references(void);
 bool gc_events_sweep_finalizers(void);
 
 bool gc_events_want_live_bytes(void);
+// When the collection that the calling thread is starting began: now, or at gc_begin_preparing.
+int64_t gc_events_take_start_ns(void);
 // For gc_is_collecting.
 void gc_events_set_collecting(bool has_begun);
 // Adds to what gc_thread_collection_ns tells the calling thread.

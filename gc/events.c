@@ -3,6 +3,7 @@
 
 #include "gc/events.h"
 
+#include "base/clock.h"
 #include "base/mutex.h"
 #include "gc/collector.h"
 
@@ -21,6 +22,7 @@ static Mutex listeners_lock = MUTEX_INITIALIZER(LOCK_COLLECTIONS);
 static GcListener *listeners;
 
 static __thread int64_t thread_collection_ns;
+static __thread int64_t thread_preparing_since_ns;
 
 // Sweeps
 
@@ -63,6 +65,14 @@ bool gc_events_want_live_bytes(void) {
 void gc_events_set_collecting(bool has_begun) { STORE_RELAXED(is_collecting, has_begun); }
 
 void gc_events_charge_thread(int64_t time_ns) { thread_collection_ns += time_ns; }
+
+void gc_begin_preparing(void) { thread_preparing_since_ns = clock_now_ns(); }
+
+int64_t gc_events_take_start_ns(void) {
+  int64_t start_ns = thread_preparing_since_ns ? thread_preparing_since_ns : clock_now_ns();
+  thread_preparing_since_ns = 0;
+  return start_ns;
+}
 
 void gc_events_commit(GcRecord *record) {
   record->id = ++totals.count;

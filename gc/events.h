@@ -59,6 +59,10 @@ void gc_remove_listener(GcListener *listener);
 // Passes the listeners a pause that the caller has timed itself, and gives it an id.
 void gc_report_pause(GcRecord *record);
 
+// Says that the calling thread, which is about to call gc_collect, begins to prepare for that now.
+// Boehm's record then starts here, since the script is held up from here.
+void gc_begin_preparing(void);
+
 // Returns false if there has been no collection yet.
 bool gc_last_collection(GcRecord *record);
 GcTotals gc_totals(void);

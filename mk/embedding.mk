@@ -4,7 +4,7 @@
 HOST_CC = $(CC) -Iinclude $(WARNINGS) -pthread $($(VARIANT)_FLAGS)
 LINK_NESTBOX = -L$(BUILD) -lnestbox '-Wl,-rpath,$$ORIGIN/..'
 EXAMPLES := $(BUILD)/examples/game $(BUILD)/examples/libchecksum.so
-TEST_HOSTS := $(addprefix $(BUILD)/tests/,host static_host dlopen_host libnative.so)
+TEST_HOSTS := $(addprefix $(BUILD)/tests/,host static_host dlopen_host libgc_host libnative.so)
 
 .PHONY: examples
 
@@ -26,6 +26,10 @@ $(BUILD)/tests/host: tests/product/hosts/host.c $(BUILD)/libnestbox.so
 $(BUILD)/tests/static_host: tests/product/hosts/host.c $(BUILD)/libnestbox.a
 	@mkdir -p $(@D)
 	$(HOST_CC) $^ $(LIBS) -o $@
+
+$(BUILD)/tests/libgc_host: tests/product/hosts/libgc_host.c $(BUILD)/libnestbox.so
+	@mkdir -p $(@D)
+	$(HOST_CC) $< $(LINK_NESTBOX) -lgc -o $@
 
 $(BUILD)/tests/dlopen_host: tests/product/hosts/dlopen_host.c include/wren.h
 	@mkdir -p $(@D)

@@ -4,17 +4,27 @@
 #include "vm/errors.h"
 #include "vm/vm.h"
 
+// Inlined, its event would lie unused in a frame that Boehm scans, full of earlier calls' pointers.
+NOINLINE static void send_sample(Thread *thread, const Class *owner, size_t size, size_t weight) {
+  SEND_EVENT(thread->list, EVENT_ALLOCATION, .thread = thread,
+             .allocation = {owner, gc_rounded_size(size), weight});
+}
+
 void *try_allocate_slowly(Thread *thread, const Class *owner, GcKind kind, size_t size) {
   GcAllocation allocation = gc_allocate_slowly(&thread->allocator, kind, size);
-  // Under stress, a register that is wrongly taken for dead here soon shows.
-  if (!allocation.memory || allocation.did_stress_collection) collect_clear_own_registers(thread);
+  // Under stress, a register that is wrongly taken for dead here soon shows. And one stale word
+  // that leads into a linked queue would keep all that is ever added, so none outlasts two
+  // collections.
+  if (!allocation.memory || allocation.did_stress_collection ||
+      allocation.did_conservative_collection) {
+    collect_clear_own_registers(thread);
+    gc_clear_dead_stack();
+  }
   // What the script has dropped may have been kept by those registers alone.
   if (!allocation.memory) allocation = gc_allocate_slowly(&thread->allocator, kind, size);
   if (!allocation.memory) return NULL;
-  if (allocation.sample_weight_bytes > 0) {
-    SEND_EVENT(thread->list, EVENT_ALLOCATION, .thread = thread,
-               .allocation = {owner, gc_rounded_size(size), allocation.sample_weight_bytes});
-  }
+  if (allocation.sample_weight_bytes > 0)
+    send_sample(thread, owner, size, allocation.sample_weight_bytes);
   // Both must wait until this instruction is over.
   if (allocation.did_stress_collection) thread_request(thread, REQUEST_VERIFY);
   if (gc_finalizers_are_due(&thread->vm->finalizers)) thread_request(thread, REQUEST_FINALIZE);

@@ -34,6 +34,7 @@ static void let_go_of_garbage(Thread *thread, UNUSED void *context) {
 }
 
 void collect_garbage(Vm *vm, Thread *self, const char *cause) {
+  gc_begin_preparing();
   safepoint_run_checkpoint(vm->threads, self, let_go_of_garbage, NULL, NO_DEADLINE);
   // Only a walk finds parked fibers. If it has no memory to finish, less is freed.
   if (LOAD_RELAXED(vm->has_parked_a_fiber)) {

@@ -9,7 +9,15 @@
 #include <gc/gc_inline.h>
 #include <gc/gc_mark.h>
 
+#include "base/mutex.h"
 #include "gc/collector.h"
+
+// Boehm unmaps a block only when it has stayed free through two more collections.
+enum { COLLECTIONS_TO_UNMAP = 3 };
+
+// Held around every call that can grow the heap or collect, so that a thread that registers has the
+// heap to itself. Boehm's own lock makes such calls take turns anyway.
+extern Mutex boehm_growth_lock;
 
 // Before Boehm starts, and then after each collection, under its lock.
 void gc_pacing_configure(void);
@@ -20,7 +28,13 @@ void gc_events_install(void);
 // Names the cause of the collections that the calling thread runs next; NULL means an allocation.
 void gc_events_set_cause(const char *cause);
 
+// Once, before the first allocation.
+void boehm_make_kind(void);
+// Registers the calling thread, even if the heap is full.
+MUST_CHECK bool boehm_register_with_overdraft(const struct GC_stack_base *stack);
+
 // See GcCollector.
+void boehm_set_heap_limit(size_t bytes);
 void boehm_refill(GcAllocator *allocator, GcKind kind, size_t size, void **list);
 void *boehm_allocate(GcAllocator *allocator, GcKind kind, size_t size);
 

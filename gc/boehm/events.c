@@ -1,7 +1,7 @@
 // Boehm's events drive the GC timer:
 //
 //   GC Pause              START to END; a thread that allocates waits this long
-//     Prepare             clearing the marks
+//     Prepare             clearing the marks, and for gc_begin_preparing the dead registers
 //     World stopped       PRE_STOP_WORLD to POST_START_WORLD
 //       Stop threads
 //       Mark
@@ -11,6 +11,9 @@
 //
 // Events arrive with Boehm's lock held, so a record is published only once a thread is back in our
 // own code.
+//
+// A host that uses Boehm itself may have a hook of its own, which we call in turn. It may also have
+// chosen incremental mode, which sends no START or END: each stop of the world is then a record.
 
 #include <unistd.h>
 
@@ -19,7 +22,9 @@
 
 // Guarded by Boehm's lock.
 static GcRecord current;
+static bool has_marked;
 static GC_push_other_roots_proc push_thread_stacks;
+static GC_on_collection_event_proc hosts_hook;
 
 static __thread const char *thread_cause;
 
@@ -33,6 +38,9 @@ static void next_phase(GcTimer *timer, const char *name) {
 
 static void push_roots(void) {
   push_thread_stacks();
+  // With no events, there would be no sweeps, and cells in use would be handed out again.
+  CHECK(gc_is_collecting() || GC_is_incremental_mode(),
+        "the host's GC_set_on_collection_event hook must call the one that it replaced");
   GcTimer *timer = &current.timer;
   // Boehm pushes the roots again if its mark stack overflows.
   bool is_first_time = gc_is_collecting() && timer->phases[timer->phase_count - 1].level == 3 &&
@@ -47,7 +55,7 @@ static void sweep(GcTimer *timer) {
   while (gc_events_sweep_weak_references()) continue;
   next_phase(timer, "Finalizers");
   while (gc_events_sweep_finalizers()) continue;
-  gc_timer_end_phase(timer, clock_now_ns());
+  has_marked = true;
 }
 
 static void add_object_size(UNUSED void *object, size_t size, void *sum) { *(size_t *)sum += size; }
@@ -60,16 +68,20 @@ static void count_live_bytes(GcRecord *record) {
 }
 
 static void start_collection(GcRecord *record) {
+  // Another thread's collection may have come in between, and no time is counted twice.
+  int64_t start_ns = gc_events_take_start_ns();
+  start_ns = MAX(start_ns, record->timer.end_ns);
+  has_marked = false;
   *record = (GcRecord){.cause = thread_cause ? thread_cause : "Allocation",
                        .thread_id = gettid(),
                        .used_before_bytes = used_bytes()};
-  gc_timer_start_stop_the_world(&record->timer, clock_now_ns());
+  gc_timer_start_stop_the_world(&record->timer, start_ns);
   gc_timer_begin_phase(&record->timer, "Prepare", record->timer.start_ns);
   gc_events_set_collecting(true);
 }
 
 static void end_collection(GcRecord *record) {
-  count_live_bytes(record);
+  if (has_marked) count_live_bytes(record);
   record->heap_bytes = GC_get_heap_size();
   record->used_after_bytes = used_bytes();
   gc_timer_end_stop_the_world(&record->timer, clock_now_ns());
@@ -87,7 +99,7 @@ static void end_stopped_world(GcRecord *record) {
   gc_timer_end_phase(timer, now_ns);
 }
 
-static void on_event(GC_EventType event) {
+static void time_event(GC_EventType event) {
   GcRecord *record = &current;
   GcTimer *timer = &record->timer;
   if (!gc_is_collecting() && event != GC_EVENT_START) return;
@@ -105,7 +117,10 @@ static void on_event(GC_EventType event) {
       gc_timer_begin_phase(timer, "Roots", clock_now_ns());
       break;
     case GC_EVENT_MARK_END: sweep(timer); break;
-    case GC_EVENT_PRE_START_WORLD: next_phase(timer, "Restart threads"); break;
+    case GC_EVENT_PRE_START_WORLD:
+      gc_timer_end_phase(timer, clock_now_ns());
+      next_phase(timer, "Restart threads");
+      break;
     case GC_EVENT_POST_START_WORLD: end_stopped_world(record); break;
     case GC_EVENT_RECLAIM_START: gc_timer_begin_phase(timer, "Reclaim", clock_now_ns()); break;
     case GC_EVENT_RECLAIM_END: gc_timer_end_phase(timer, clock_now_ns()); break;
@@ -114,10 +129,23 @@ static void on_event(GC_EventType event) {
   }
 }
 
+static void on_event(GC_EventType event) {
+  if (hosts_hook) hosts_hook(event);
+  if (!GC_is_incremental_mode()) {
+    time_event(event);
+  } else if (event != GC_EVENT_START && event != GC_EVENT_END) {
+    if (event == GC_EVENT_PRE_STOP_WORLD) time_event(GC_EVENT_START);
+    time_event(event);
+    bool is_last = event == (has_marked ? GC_EVENT_RECLAIM_END : GC_EVENT_POST_START_WORLD);
+    if (is_last) time_event(GC_EVENT_END);
+  }
+}
+
 void gc_events_install(void) {
+  hosts_hook = GC_get_on_collection_event();
+  GC_set_on_collection_event(on_event);
   push_thread_stacks = GC_get_push_other_roots();
   GC_set_push_other_roots(push_roots);
-  GC_set_on_collection_event(on_event);
 }
 
 void gc_events_set_cause(const char *cause) { thread_cause = cause; }

@@ -1,6 +1,9 @@
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
 
+#include "base/text.h"
 #include "gc/boehm/boehm.h"
 
 typedef struct RootLinks {
@@ -13,6 +16,32 @@ static pthread_key_t registration;  // Set on each registered thread, so that it
 // A registered thread that is gone would hang the next collection.
 static void unregister_thread(UNUSED void *value) { GC_unregister_my_thread(); }
 
+// Boehm's variables may have been set for another program, and some would undo our settings. These
+// few change only how fast it runs, or what it prints.
+static bool may_boehm_see(const char *variable) {
+  return !text_starts_with(variable, "GC_") || text_starts_with(variable, "GC_DONT_GC=") ||
+         text_starts_with(variable, "GC_MARKERS=") || text_starts_with(variable, "GC_PRINT_STATS=");
+}
+
+// Boehm reads them all as it starts, and is shown a copy of the environment meanwhile. That is
+// never freed, since a host's thread may be in the middle of it.
+static bool initialise_without_variables(void) {
+  static char **shown;
+  char **real = environ;
+  size_t count = 0, hidden = 0;
+  for (; real && real[count]; count++) hidden += !may_boehm_see(real[count]);
+  if (hidden > 0) {
+    if (!(shown = calloc(count + 1, sizeof *shown))) return false;
+    for (size_t from = 0, to = 0; from < count; from++) {
+      if (may_boehm_see(real[from])) shown[to++] = real[from];
+    }
+    environ = shown;
+  }
+  GC_INIT();
+  if (hidden > 0) environ = real;
+  return true;
+}
+
 // Runs once: Boehm cannot be started again after it has been shut down.
 static bool start(void) {
   if (pthread_key_create(&registration, unregister_thread) != 0) return false;
@@ -22,14 +51,15 @@ static bool start(void) {
     GC_set_no_dls(1);
     GC_set_handle_fork(1);
     GC_set_markers_count(1);
+    GC_set_warn_proc(GC_ignore_warn_proc);
+    if (!initialise_without_variables()) return false;
   }
   gc_pacing_configure();
   GC_set_max_retries(1);  // Else an allocation at the limit can fail without collecting.
-  GC_set_warn_proc(GC_ignore_warn_proc);
-  GC_INIT();
   GC_add_roots(&roots, &roots + 1);
   GC_allow_register_threads();
   gc_events_install();
+  boehm_make_kind();
   // GC_INIT has registered the thread that called it.
   return host_started_it || pthread_setspecific(registration, &registration) == 0;
 }
@@ -44,14 +74,24 @@ static void unblock_collector_signals(void) {
   pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
 }
 
+// Boehm scans its own record of where a stack ends. The true end is also the address of the next
+// mapping's first byte, where an object may lie, which would live for ever with all that it leads
+// to.
+NOINLINE static bool register_stack(void) {
+  struct GC_stack_base stack;
+  if (GC_get_stack_base(&stack) != GC_SUCCESS) return false;
+  stack.mem_base = (void **)stack.mem_base - 1;
+  return boehm_register_with_overdraft(&stack);
+}
+
 static bool register_thread(void) {
   unblock_collector_signals();
   if (GC_thread_is_registered()) return true;
-
-  struct GC_stack_base stack;
-  return GC_get_stack_base(&stack) == GC_SUCCESS &&
-         pthread_setspecific(registration, &registration) == 0 &&
-         GC_register_my_thread(&stack) == GC_SUCCESS;
+  if (pthread_setspecific(registration, &registration) != 0) return false;
+  bool is_registered = register_stack();
+  gc_clear_dead_stack();  // The true end is still there.
+  if (!is_registered) pthread_setspecific(registration, NULL);
+  return is_registered;
 }
 
 static bool run_as_guest(GcAction *action, void *context) {
@@ -78,7 +118,11 @@ static void *unlink_root(void *context) {
 }
 
 static void *allocate_root(size_t size) {
-  RootLinks *links = GC_malloc(sizeof *links + size);
+  RootLinks *links = boehm_allocate(NULL, GC_SCANNED, sizeof *links + size);
+  if (!links) {
+    gc_collect(NULL, "Heap limit");
+    links = boehm_allocate(NULL, GC_SCANNED, sizeof *links + size);
+  }
   if (links) gc_run_exclusively(link_root, links);
   gc_events_publish();
   return links ? links + 1 : NULL;
@@ -91,7 +135,9 @@ static void free_root(void *block) {
 
 static void collect_with(void (*action)(void), const char *cause) {
   gc_events_set_cause(cause);
+  mutex_lock(&boehm_growth_lock);
   action();
+  mutex_unlock(&boehm_growth_lock);
   gc_events_set_cause(NULL);
   gc_events_publish();
 }
@@ -102,8 +148,7 @@ static void collect(UNUSED GcAllocator *caller, const char *cause) {
 }
 
 static void release_memory(const char *cause) {
-  // Boehm unmaps a block only when it has stayed free through two more collections.
-  for (int i = 0; i < 3; i++) collect_with(GC_gcollect_and_unmap, cause);
+  for (int i = 0; i < COLLECTIONS_TO_UNMAP; i++) collect_with(GC_gcollect_and_unmap, cause);
 }
 
 static void *do_nothing(void *context) { return context; }
@@ -112,13 +157,6 @@ static void wait_for_collection(void) {
   gc_run_exclusively(do_nothing, NULL);
   gc_events_publish();
 }
-
-static void *set_limit(void *bytes) {
-  GC_set_max_heap_size(*(size_t *)bytes);
-  return NULL;
-}
-
-static void set_heap_limit(size_t bytes) { gc_run_exclusively(set_limit, &bytes); }
 
 static GcHeapSizes heap_sizes(void) {
   GC_word heap, free, total;
@@ -136,7 +174,7 @@ const GcCollector BOEHM_COLLECTOR = {
     .allocate_root = allocate_root,
     .allocate_table = allocate_root,
     .free_root = free_root,
-    .set_heap_limit = set_heap_limit,
+    .set_heap_limit = boehm_set_heap_limit,
     .heap_sizes = heap_sizes,
     .collect = collect,
     .release_memory = release_memory,

@@ -161,6 +161,7 @@ static bool start(Runtime *runtime, Error *error) {
   const OptionalFile *option = &runtime->options.gc_log;
   log->runtime = runtime;
   if (!option->is_on) return true;
+  runtime->listeners.gc_log.heap.wants_live_bytes = true;
   if (option->path && !(log->file = output_file_open(option->path, OUTPUT_STREAMED, error)))
     return false;
   return (log->pauses = calloc(1, sizeof *log->pauses)) || error_out_of_memory(error);

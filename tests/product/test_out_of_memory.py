@@ -51,19 +51,24 @@ def test_drops_data_and_goes_on_again_and_again(tmp_path: Path, shape: str, hold
 
 
 # Each needs over half the heap at a time, so it fails if a dead register keeps the last lot.
-BIG = "List.filled(1.3e6, 0)"
+# `Scale` is the limit, in units of 16 MB.
+BIG = "List.filled(1.3e6 * Scale, 0)"
 DROPPED = {
     "a local out of scope": f"for (i in 1..5) {{\nvar big = {BIG}\n}}",
-    "a temporary": 'for (i in 1..5) ("x" * 1e7).count',
+    "a temporary": 'for (i in 1..5) ("x" * (1e7 * Scale)).count',
     "a variable set to null": f"var big\nfor (i in 1..5) {{\nbig = null\nbig = {BIG}\n}}",
     "a frame that returned": f"Fn.new {{|a, b, c|\nvar big = {BIG}\n}}.call(1, 2, 3)\n{BIG}",
-    "a list in pieces": 'for (i in 1..5) {\nvar all = []\nfor (j in 1..12) all.add("x" * 1e6)\n}',
+    "a list in pieces": """
+        for (i in 1..5) {
+          var all = []
+          for (j in 1..12 * Scale) all.add("x" * 1e6)
+        }""",
     "the interpreter's C frames": """
         var map = {}
-        for (i in 1..12) map[i] = "x" * 1e6
+        for (i in 1..12 * Scale) map[i] = "x" * 1e6
         map = null
         System.gc()
-        var text = "y" * 1e7""",
+        var text = "y" * (1e7 * Scale)""",
     "a parked fiber's dead local": f"""
         var fiber = Fiber.new {{
           for (i in 1..1) {{
@@ -77,9 +82,12 @@ DROPPED = {
 }
 
 
+# The larger heap is in several pieces, and has a thread of its own to give memory back.
+@pytest.mark.parametrize("scale", [1, 8])
 @pytest.mark.parametrize("place", DROPPED)
-def test_what_was_dropped_is_not_kept(place: str) -> None:
-    assert run(LIMIT, "-e", f'{DROPPED[place]}\nSystem.print("fits")').stdout == "fits\n"
+def test_what_was_dropped_is_not_kept(place: str, scale: int) -> None:
+    source = f'var Scale = {scale}\n{DROPPED[place]}\nSystem.print("fits")'
+    assert run(f"--max-heap={16 * scale}M", "-e", source).stdout == "fits\n"
 
 
 @pytest.mark.parametrize(
