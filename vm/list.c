@@ -2,6 +2,8 @@
 
 #include "vm/errors.h"
 
+enum { MIN_CAPACITY_TO_TRIM = 8192, SPARSE_SHARE = 16 };
+
 // Shared by all lists that have never held a value. Nothing writes to a store with no capacity.
 static const ListStore EMPTY_STORE;
 
@@ -107,6 +109,20 @@ Value list_remove_at(List *list, size_t index) {
   STORE_RELAXED(store->values[count - 1], VALUE_NULL);  // Or the collector would still see it.
   STORE_RELEASE(store->count, (uint32_t)count - 1);
   return removed;
+}
+
+void list_trim(Thread *thread, List *list) {
+  const ListStore *old = list_store(list);
+  size_t count = store_count(old);
+  // Only as the count passes the mark, or on a full heap every removal would collect.
+  if (LIKELY(old->capacity < MIN_CAPACITY_TO_TRIM || count != old->capacity / SPARSE_SHARE)) return;
+  size_t capacity = count * 2 + 1;
+  ListStore *store = allocate_if_possible(thread, thread->core.list, GC_SCANNED,
+                                          sizeof *store + capacity * sizeof(Value));
+  if (!store) return;
+  *store = (ListStore){(uint32_t)count, (uint32_t)capacity};
+  values_move(store->values, old->values, count);
+  HEAP_STORE(list->store, store);
 }
 
 void list_clear(List *list) { HEAP_STORE(list->store, (ListStore *)&EMPTY_STORE); }

@@ -42,6 +42,9 @@ MUST_CHECK bool list_add_all(Thread *thread, List *list, const Value *values, si
 MUST_CHECK bool list_insert(Thread *thread, List *list, size_t index, Value value);
 // Returns the value, or null if the index is past the end.
 Value list_remove_at(List *list, size_t index);
+// For after each removal: shrinks a large store that is now nearly empty, if there is memory for
+// it.
+void list_trim(Thread *thread, List *list);
 void list_clear(List *list);
 
 // memmove for values, which never shows another thread half of one.

@@ -30,6 +30,15 @@ def test_an_emptied_map_gives_its_store_back() -> None:
     assert float(run("-e", source + USED_MEGABYTES).stdout) < 2  # Its full store has 12.
 
 
+def test_an_emptied_list_gives_its_store_back() -> None:
+    source = """
+    var list = (1..1e6).toList
+    while (list.count > 3) list.removeAt(-1)
+    System.print(list)"""
+    left, used = run("-e", source + USED_MEGABYTES).stdout.splitlines()
+    assert left == "[1, 2, 3]" and float(used) < 2  # Its full store has 8.
+
+
 def test_a_map_can_be_emptied_on_a_full_heap() -> None:
     source = """
     var map = {}

@@ -98,12 +98,18 @@ NATIVE(insert) {
   return inserted ? args[2] : VALUE_FAILED;
 }
 
+static Value remove_and_trim(Thread *thread, List *list, size_t index) {
+  Value removed = list_remove_at(list, index);
+  list_trim(thread, list);
+  return removed;
+}
+
 NATIVE(remove_at) {
   size_t index;
   if (!expect_index(thread, args[1], list_count(as_list(args[0])), "Index", &index)) {
     return VALUE_FAILED;
   }
-  return list_remove_at(as_list(args[0]), index);
+  return remove_and_trim(thread, as_list(args[0]), index);
 }
 
 static ptrdiff_t find(const Thread *thread, const ListStore *store, Value wanted) {
@@ -127,7 +133,7 @@ NATIVE(index_of) { return value_from_number((double)find(thread, store_of(args[0
 
 NATIVE(remove_value) {
   ptrdiff_t index = find(thread, store_of(args[0]), args[1]);
-  return index < 0 ? VALUE_NULL : list_remove_at(as_list(args[0]), (size_t)index);
+  return index < 0 ? VALUE_NULL : remove_and_trim(thread, as_list(args[0]), (size_t)index);
 }
 
 NATIVE(swap) {
