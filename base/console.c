@@ -105,7 +105,7 @@ void console_hide_wrote_notices(bool are_hidden) { hides_wrote_notices = are_hid
 void console_notice_wrote(const char *what, const char *path, const char *command) {
   if (hides_wrote_notices) return;
   SCOPED_BUFFER(word);
-  text_append_shell_word(&word, path);
+  text_append_shell_word(&word, output_path_shown(path));
   console_notice("wrote %s; open it with: %s %s", what, command, buffer_text(&word));
 }
 

@@ -2,21 +2,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 
 enum { BUFFER_SIZE = 64 * 1024 };
 
@@ -27,6 +26,8 @@ struct OutputFile {
   bool owns_fd;
   int failure;  // The first errno value, or 0.
   uint64_t size;
+  bool is_held;  // Atomic.
+  Buffer held;
   bool is_compressed;
   z_stream zlib;
   char name[PATH_MAX];       // As the user gave it.
@@ -66,51 +67,10 @@ int write_fully(int fd, const void *bytes, size_t length) {
 }
 
 static int write_to_descriptor(void *context, const void *bytes, size_t length) {
-  return write_fully(((OutputFile *)context)->fd, bytes, length);
-}
-
-// Returns the descriptor of ours that `path` is a name for, or -1.
-static int named_descriptor(const char *path) {
-  static const char *const STREAMS[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
-  for (size_t fd = 0; fd < COUNT_OF(STREAMS); fd++) {
-    if (strcmp(path, STREAMS[fd]) == 0) return (int)fd;
-  }
-  if (!text_starts_with(path, "/dev/fd/") && !text_starts_with(path, "/proc/self/fd/")) return -1;
-  const char *digits = strrchr(path, '/') + 1;
-  char *end;
-  long fd = strtol(digits, &end, 10);
-  return end != digits && *end == '\0' && fd >= 0 && fd <= INT_MAX ? (int)fd : -1;
-}
-
-// A descriptor counts even if it leads to a regular file, since replacing the file would cut the
-// descriptor off from it.
-bool output_path_is_stream(const char *path) {
-  struct stat status;
-  return named_descriptor(path) >= 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
-}
-
-static bool resolve(const char *path, char target[PATH_MAX]) {
-  if (realpath(path, target)) return true;
-  if (errno != ENOENT || path[0] == '\0') return false;
-  snprintf(target, PATH_MAX, "%s", path);
-  return true;
-}
-
-static bool can_write(const char *path) {
-  struct stat status;
-  bool exists = stat(path, &status) == 0;
-  if ((exists && S_ISDIR(status.st_mode)) || text_ends_with(path, "/")) {
-    errno = EISDIR;
-    return false;
-  }
-  if (exists && access(path, W_OK) != 0) return false;
-  if (output_path_is_stream(path)) return exists;
-  char target[PATH_MAX];
-  return resolve(path, target) && access(dirname(target), W_OK | X_OK) == 0;
-}
-
-bool output_path_check(const char *path, Error *error) {
-  return can_write(path) || error_set_errno(error, errno, "cannot write %s", path);
+  OutputFile *file = context;
+  if (!LOAD_ACQUIRE(file->is_held)) return write_fully(file->fd, bytes, length);
+  buffer_append(&file->held, bytes, length);
+  return file->held.failed ? ENOMEM : 0;
 }
 
 OutputFile *output_file_to_sink(OutputSink *sink, void *context, OutputFlags flags, Error *error) {
@@ -139,38 +99,83 @@ OutputFile *output_file_to_descriptor(int fd, OutputFlags flags, Error *error) {
   return file;
 }
 
-static int open_temporary(OutputFile *file, mode_t mode) {
-  if (!can_write(file->name) || !resolve(file->name, file->target)) return -1;
+// Where that cannot be done in full, the new file has fewer readers and never more. Someone else's
+// file, as in /tmp, has no say in who reads a private one.
+static void copy_permissions(int fd, const char *path, const struct stat *earlier,
+                             OutputFlags flags) {
+  if ((flags & OUTPUT_PRIVATE) && earlier->st_uid != geteuid()) return;
+  static const char LIST[] = "system.posix_acl_access";
+  char list[BUFFER_SIZE / 16];
+  ssize_t size = getxattr(path, LIST, list, sizeof list);
+  bool is_too_long = size < 0 && errno == ERANGE;
+  fremovexattr(fd, LIST);  // The folder may have given it one.
+  bool has_group = (fchown(fd, earlier->st_uid, earlier->st_gid) == 0 ||
+                    fchown(fd, (uid_t)-1, earlier->st_gid) == 0) &&
+                   (size < 0 ? !is_too_long : fsetxattr(fd, LIST, list, (size_t)size, 0) == 0);
+  fchmod(fd, earlier->st_mode & (has_group ? 0777 : 0707));
+}
+
+static mode_t new_file_mode(OutputFlags flags) { return flags & OUTPUT_PRIVATE ? 0600 : 0666; }
+
+static int open_in_place(OutputFile *file, const char *path, OutputFlags flags) {
+  int emptied = flags & OUTPUT_HELD ? 0 : O_TRUNC;
+  int fd = open(path, O_WRONLY | O_CLOEXEC | O_CREAT | emptied, new_file_mode(flags));
+  struct stat status;
+  file->is_held = fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size;
+  return fd;
+}
+
+static int open_temporary(OutputFile *file, const char *path, OutputFlags flags) {
+  if (!output_path_resolve(path, file->target)) return -1;
   const char *slash = strrchr(file->target, '/');
   int folder_length = slash ? (int)(slash + 1 - file->target) : 0;
   snprintf(file->temporary, sizeof file->temporary, "%.*s.nestbox-%d-%llx.tmp", folder_length,
            file->target, gettid(), (unsigned long long)clock_now_ns());
-  return open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  struct stat earlier;
+  bool replaces = stat(file->target, &earlier) == 0;
+  int fd = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                replaces ? 0600 : new_file_mode(flags));
+  if (fd >= 0) {
+    if (replaces) copy_permissions(fd, file->target, &earlier, flags);
+    return fd;
+  }
+  file->temporary[0] = '\0';
+  return replaces && (errno == EROFS || errno == EACCES) ? open_in_place(file, path, flags) : -1;
+}
+
+static int open_path(OutputFile *file, const char *path, OutputFlags flags) {
+  // Opening a descriptor anew would give a second offset, and each writer overwrite the other.
+  int descriptor = output_path_descriptor(path);
+  if (descriptor >= 0) return fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+  bool is_in_place = (flags & OUTPUT_STREAMED) || output_path_is_stream(path);
+  return is_in_place ? open_in_place(file, path, flags) : open_temporary(file, path, flags);
 }
 
 OutputFile *output_file_open(const char *path, OutputFlags flags, Error *error) {
+  if (!output_path_check(path, error)) return NULL;
   OutputFile *file = output_file_to_descriptor(-1, flags, error);
   if (!file) return NULL;
-  snprintf(file->name, sizeof file->name, "%s", path);
-  mode_t mode = flags & OUTPUT_PRIVATE ? 0600 : 0666;
-  int descriptor = named_descriptor(path);
-  if (descriptor >= 0) {
-    // Opening it anew would give a second offset, and the two writers would overwrite each other.
-    file->fd = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
-  } else if ((flags & OUTPUT_STREAMED) || output_path_is_stream(path)) {
-    file->fd = open(path, O_WRONLY | O_CLOEXEC | O_CREAT | O_TRUNC, mode);
-  } else {
-    file->fd = open_temporary(file, mode);
-  }
+  snprintf(file->name, sizeof file->name, "%s", output_path_shown(path));
+  char *fixed = output_path_fix(path);
+  file->fd = fixed ? open_path(file, fixed, flags) : -1;
   file->owns_fd = file->fd >= 0;
+  if (!file->owns_fd) error_set_errno(error, errno, "cannot write %s", file->name);
+  free(fixed);
   if (file->owns_fd) return file;
-  error_set_errno(error, errno, "cannot write %s", path);
-  file->temporary[0] = '\0';
   output_file_discard(file);
   return NULL;
 }
 
+// If this fails the file stays held, which the commit reports.
+void output_file_release(OutputFile *file) {
+  if (file->is_held && ftruncate(file->fd, 0) == 0) STORE_RELEASE(file->is_held, false);
+}
+
 static void send_to_sink(OutputFile *file, const void *bytes, size_t length) {
+  if (file->held.length > 0 && !file->failure && !LOAD_ACQUIRE(file->is_held)) {
+    file->failure = file->sink(file->context, file->held.bytes, file->held.length);
+    buffer_truncate(&file->held, 0);
+  }
   if (length > 0 && !file->failure) file->failure = file->sink(file->context, bytes, length);
 }
 
@@ -229,7 +234,36 @@ void output_file_discard(OutputFile *file) {
   if (file->owns_fd) close(file->fd);
   if (file->temporary[0]) unlink(file->temporary);
   if (file->is_compressed) deflateEnd(&file->zlib);
+  buffer_free(&file->held);
   free(file);
+}
+
+// The room is taken first, so that a full disk spares the earlier content. Returns an errno value.
+static int copy_content(int from, int to) {
+  off_t size = lseek(from, 0, SEEK_END), done = 0;
+  if (size > 0 && fallocate(to, FALLOC_FL_KEEP_SIZE, 0, size) != 0 && errno != EOPNOTSUPP) {
+    return errno;
+  }
+  while (done < size) {
+    ssize_t count = TEMP_FAILURE_RETRY(sendfile(to, from, &done, (size_t)(size - done)));
+    if (count <= 0) return count < 0 ? errno : EIO;
+  }
+  return ftruncate(to, size) == 0 ? 0 : errno;
+}
+
+// Returns 0, or an errno value.
+static int replace_target(OutputFile *file) {
+  if (rename(file->temporary, file->target) == 0) {
+    file->temporary[0] = '\0';
+    return 0;
+  }
+  if (errno != EBUSY) return errno;
+  int from = open(file->temporary, O_RDONLY | O_CLOEXEC);
+  int to = from < 0 ? -1 : open(file->target, O_WRONLY | O_CLOEXEC);
+  int failure = to < 0 ? errno : copy_content(from, to);
+  if (to >= 0 && close(to) != 0 && !failure) failure = errno;
+  if (from >= 0) close(from);
+  return failure;
 }
 
 bool output_file_commit(OutputFile *file, Error *error) {
@@ -237,15 +271,10 @@ bool output_file_commit(OutputFile *file, Error *error) {
   if (file->is_compressed) compress_to_sink(file, "", 0, true);
   if (file->owns_fd && close(file->fd) != 0 && !file->failure) file->failure = errno;
   file->owns_fd = false;
-  if (file->temporary[0] && !file->failure) {
-    if (rename(file->temporary, file->target) == 0) {
-      file->temporary[0] = '\0';
-    } else {
-      file->failure = errno;
-    }
-  }
-  bool succeeded = !file->failure;
-  if (!succeeded) error_set_errno(error, file->failure, "cannot write %s", file->name);
+  if (file->temporary[0] && !file->failure) file->failure = replace_target(file);
+  bool succeeded = !file->failure && !file->is_held;
+  if (file->is_held) error_set(error, "left the earlier %s as it was", file->name);
+  if (file->failure) error_set_errno(error, file->failure, "cannot write %s", file->name);
   output_file_discard(file);
   return succeeded;
 }

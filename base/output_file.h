@@ -1,35 +1,38 @@
 // Safe file output: a failure or a kill never leaves half a file in place of a whole one.
 //
-// A regular file is written under another name and renamed when it is complete. Pipes, devices and
-// streamed logs are written in place. Writes are buffered, and the first failure is kept until
-// output_file_commit reports it, so a writer checks once.
+// A regular file is written under another name, with the permissions of the one that it replaces,
+// and renamed when it is complete; over a bind mount, which refuses that, it is copied. Pipes,
+// devices and streamed logs are written in place, and so is a file whose folder takes no other.
+// Writes are buffered, and the first failure is kept until output_file_commit reports it, so a
+// writer checks once.
 
 #ifndef NESTBOX_BASE_OUTPUT_FILE_H
 #define NESTBOX_BASE_OUTPUT_FILE_H
 
 #include "base/buffer.h"
+#include "base/output_path.h"
 
 typedef struct OutputFile OutputFile;
 
 typedef enum {
   OUTPUT_PLAIN = 0,
-  OUTPUT_PRIVATE = 1 << 0,   // Mode 0600, for files that hold users' data.
+  OUTPUT_PRIVATE = 1 << 0,   // A new file gets mode 0600, since it holds users' data.
   OUTPUT_GZIP = 1 << 1,      // Compress.
   OUTPUT_STREAMED = 1 << 2,  // Write in place, so that the file can be read while it grows.
+  OUTPUT_HELD = 1 << 3,      // Spare what is in that place until output_file_release.
 } OutputFlags;
 
 // Takes the next bytes of a file that goes to memory. Returns 0, or an errno value.
 typedef int OutputSink(void *context, const void *bytes, size_t length);
 
-// Tells whether `path` could be written, and changes nothing.
-MUST_CHECK bool output_path_check(const char *path, Error *error);
-// Tells whether `path` is a pipe, a device or a descriptor, where nothing written can be replaced.
-bool output_path_is_stream(const char *path);
-
 OutputFile *output_file_open(const char *path, OutputFlags flags, Error *error);
 // The descriptor stays open, and the caller's.
 OutputFile *output_file_to_descriptor(int fd, OutputFlags flags, Error *error);
 OutputFile *output_file_to_sink(OutputSink *sink, void *context, OutputFlags flags, Error *error);
+
+// For a log that is opened during a start-up, once that has succeeded. If it would replace an
+// earlier one it has waited in memory, and a commit would have failed. Any thread may call this.
+void output_file_release(OutputFile *file);
 
 // Unless the file is compressed, one write never reaches the system in two parts.
 void output_file_write(OutputFile *file, const void *bytes, size_t length);

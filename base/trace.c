@@ -35,7 +35,7 @@ Trace *trace_open(const char *path, int64_t origin_ns, Error *error) {
   mutex_init(&trace->lock, LOCK_TRACE);
   if (!path) return trace;
 
-  trace->file = output_file_open(path, OUTPUT_STREAMED, error);
+  trace->file = output_file_open(path, OUTPUT_STREAMED | OUTPUT_HELD, error);
   if (!trace->file) {
     free(trace);
     return NULL;
@@ -46,6 +46,10 @@ Trace *trace_open(const char *path, int64_t origin_ns, Error *error) {
                 trace->pid, trace->pid);
   output_file_write_buffer(trace->file, &trace->line);
   return trace;
+}
+
+void trace_release(Trace *trace) {
+  if (trace && trace->file) output_file_release(trace->file);
 }
 
 bool trace_close(Trace *trace, Error *error) {

@@ -39,6 +39,8 @@ typedef void TraceListener(void *context, const TraceEvent *event);
 
 // With no path, events go to the listener alone. Times in the file count from `origin_ns`.
 Trace *trace_open(const char *path, int64_t origin_ns, Error *error);
+// An earlier file at the path is spared until this is called.
+void trace_release(Trace *trace);
 MUST_CHECK bool trace_close(Trace *trace, Error *error);
 void trace_set_listener(Trace *trace, TraceListener *listener, void *context);
 

@@ -40,7 +40,7 @@ static ExitStatus start(Runtime *runtime, const RuntimeHost *host, Thread **main
   signals_install(runtime);  // From here on a signal waits until it can be acted on in order.
   if (!options_validate(options, error) || !subsystems_validate(options, error))
     return STATUS_USAGE;
-  if (!options_check_paths(options, error)) return STATUS_IO_ERROR;
+  if (!options_fix_paths(&runtime->options, error)) return STATUS_IO_ERROR;
   if ((options->trace || options->report) &&
       !(runtime->trace = trace_open(options->trace, runtime->start_ns, error))) {
     return STATUS_IO_ERROR;
@@ -50,6 +50,7 @@ static ExitStatus start(Runtime *runtime, const RuntimeHost *host, Thread **main
   SCOPED_SPAN(runtime->trace, "Runtime start-up", NULL);
   if (!create_vm(runtime, host, main_thread, error)) return STATUS_RUNTIME_ERROR;
   ExitStatus status = subsystems_start(runtime, error);
+  if (status == STATUS_OK) trace_release(runtime->trace);
   STORE_RELEASE(runtime->has_started, status == STATUS_OK);
   return status;
 }

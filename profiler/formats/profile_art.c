@@ -148,7 +148,8 @@ static bool set_aside(const char *path, const Buffer *content, const Error *dama
     snprintf(aside, sizeof aside, "%s.damaged.%d", path, number);
   }
   if (!output_file_save(aside, OUTPUT_PLAIN, content, error)) return false;
-  console_notice("%s is damaged (%s); kept it as %s and began anew", path, damage->message, aside);
+  console_notice("%s is damaged (%s); kept it as %s and began anew", output_path_shown(path),
+                 damage->message, output_path_shown(aside));
   return true;
 }
 
@@ -173,20 +174,20 @@ static int open_locked(const char *path, Error *error) {
   do {
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (fd < 0) {
-      error_set_errno(error, errno, "cannot write %s", path);
+      error_set_errno(error, errno, "cannot write %s", output_path_shown(path));
       return -1;
     }
     int failure = flock(fd, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
     if (!failure && still_has_name(fd, path)) return fd;
     close(fd);
     if (failure && failure != EWOULDBLOCK) {
-      error_set_errno(error, failure, "cannot lock %s", path);
+      error_set_errno(error, failure, "cannot lock %s", output_path_shown(path));
       return -1;
     }
     struct timespec pause = clock_timespec(LOCK_RETRY_NS);
     nanosleep(&pause, NULL);
   } while (clock_now_ns() < deadline_ns);
-  error_set(error, "cannot lock %s: another process has held it for %s", path,
+  error_set(error, "cannot lock %s: another process has held it for %s", output_path_shown(path),
             text_duration(LOCK_PATIENCE_NS).text);
   return -1;
 }

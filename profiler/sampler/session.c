@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/console.h"
 #include "base/daemon.h"
+#include "base/output_path.h"
 #include "base/text.h"
 #include "profiler/formats/profile_output.h"
 #include "profiler/sampler/stack_walk.h"
@@ -142,7 +143,7 @@ static Session *session_new(Sampler *sampler, const SessionOptions *options) {
   profile_init(&session->total, options->kind, period, clock_epoch_ns());
   profile_init(&session->batch, options->kind, period, clock_epoch_ns());
   session->batch.stacks.wants_source = !options->path || text_ends_with(options->path, ".pb.gz");
-  if (!options->path || (session->path = strdup(options->path))) return session;
+  if (!options->path || (session->path = output_path_fix(options->path))) return session;
   session_free(session);
   return NULL;
 }

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/console.h"
+#include "base/output_path.h"
 #include "profiler/jfr/feed.h"
 #include "runtime/diagnostics/profiling.h"
 #include "runtime/kernel/life_cycle.h"
@@ -187,7 +188,7 @@ static bool start(Runtime *runtime, Error *error) {
   if (!flight->feed) return error_out_of_memory(error);
   if (!runtime->options.record) return true;
   SCOPED_BUFFER(reply);
-  RecorderOptions options = {.filename = runtime->options.record,
+  RecorderOptions options = {.filename = output_path_shown(runtime->options.record),
                              .lists_processes = runtime->options.record_processes};
   return run_command(flight, find_verb("start"), &options, &reply, error);
 }

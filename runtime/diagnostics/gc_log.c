@@ -162,9 +162,13 @@ static bool start(Runtime *runtime, Error *error) {
   log->runtime = runtime;
   if (!option->is_on) return true;
   runtime->listeners.gc_log.heap.wants_live_bytes = true;
-  if (option->path && !(log->file = output_file_open(option->path, OUTPUT_STREAMED, error)))
-    return false;
+  OutputFlags flags = OUTPUT_STREAMED | OUTPUT_HELD;
+  if (option->path && !(log->file = output_file_open(option->path, flags, error))) return false;
   return (log->pauses = calloc(1, sizeof *log->pauses)) || error_out_of_memory(error);
+}
+
+static void release_file(Runtime *runtime) {
+  if (runtime->gc_log->file) output_file_release(runtime->gc_log->file);
 }
 
 static void close_log(GcLog *log) {
@@ -228,6 +232,7 @@ const Subsystem gc_log_subsystem = {
     .size = sizeof(GcLog),
     .start = start,
     .failure = STATUS_IO_ERROR,
+    .after_start_up = release_file,
     .handlers = {[EVENT_COLLECTION] = on_collection},
     .commands = COMMANDS,
 };

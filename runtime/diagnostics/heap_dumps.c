@@ -127,7 +127,7 @@ bool heap_count_instances(Runtime *runtime, Thread *self, const Class *class, ui
 
 static void dump_for_flag(Runtime *runtime, Thread *self, const char *path, const char *what) {
   Error error;
-  if (heap_dump(runtime, self, (HeapDumpTarget){.path = path}, NULL, &error)) {
+  if (dump_to(runtime, self, (HeapDumpTarget){.path = path}, NULL, &error)) {
     console_notice_wrote(what, path, "nestbox heap");
   } else {
     runtime_output_failed(runtime, &error);

@@ -78,7 +78,7 @@ static bool set_number(void *member, const OptionSpec *spec, const char *text, E
 
 static bool set_path(char **path, const char *text, Error *error) {
   free(*path);
-  *path = text ? options_expand_path(text) : NULL;
+  *path = text ? strdup(text) : NULL;
   return *path || !text || error_out_of_memory(error);
 }
 
@@ -293,10 +293,16 @@ bool options_spare_script(const Options *options, const char *script, Error *err
   return true;
 }
 
-bool options_check_paths(const Options *options, Error *error) {
+bool options_fix_paths(Options *options, Error *error) {
   FOR_EACH_OPTION (spec) {
     char **path = path_of(options, spec);
-    if (path && *path && !output_path_check(*path, error)) return false;
+    if (!path || !*path) continue;
+    char *expanded = options_expand_path(*path);
+    free(*path);
+    *path = expanded ? output_path_fix(expanded) : NULL;
+    free(expanded);
+    if (!*path) return error_out_of_memory(error);
+    if (!output_path_check(*path, error)) return false;
   }
   return true;
 }
@@ -306,7 +312,7 @@ static void describe_option(const Options *options, const OptionSpec *spec, Buff
   char **path = path_of(options, spec);
   const char *name = spec->name;
   if (path && *path) {
-    buffer_printf(out, " --%s=%s", name, *path);
+    buffer_printf(out, " --%s=%s", name, output_path_shown(*path));
   } else if (spec->kind == OPTION_OPTIONAL_WORD && ((const OptionalWord *)member)->has_word) {
     buffer_printf(out, " --%s=%s", name, spec->value_name);
   } else if (spec->kind == OPTION_FLAG || option_value_is_optional(spec)) {

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef ARRAY(char *) TextList;
 
-// A path is NULL unless given, and has had its %p replaced. The strings belong to the Options.
+// A path is NULL unless given. The strings belong to the Options.
 typedef struct {
   OptionalFile profile;
   bool profiles_wall_time;
@@ -119,8 +119,8 @@ enum { MAX_ANNOUNCED_VMS = 3 };
 MUST_CHECK bool options_validate(const Options *options, Error *error);
 // Checks that no output file is the script, whose name need not end in .wren.
 MUST_CHECK bool options_spare_script(const Options *options, const char *script, Error *error);
-// Checks that every output file could be written.
-MUST_CHECK bool options_check_paths(const Options *options, Error *error);
+// Replaces each %p, ties each output path to the current folder, and checks that it can be written.
+MUST_CHECK bool options_fix_paths(Options *options, Error *error);
 
 // Appends the options that are set or have a default, as arguments separated by spaces.
 void options_describe(const Options *options, Buffer *out);

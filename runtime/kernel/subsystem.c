@@ -49,6 +49,10 @@ ExitStatus subsystems_start(Runtime *runtime, Error *error) {
   FOR_EACH_ROW (row) {
     if (!start(runtime, row, error)) return row->subsystem->failure ?: STATUS_RUNTIME_ERROR;
   }
+  FOR_EACH_ROW (row) {
+    const Subsystem *subsystem = row->subsystem;
+    if (subsystem->after_start_up && *state_of(runtime, row)) subsystem->after_start_up(runtime);
+  }
   return STATUS_OK;
 }
 

@@ -23,6 +23,8 @@ typedef struct {
   // Runs on the first thread, which is native. Its stages and `destroy` follow even if it fails.
   bool (*start)(Runtime *runtime, Error *error);
   ExitStatus failure;  // The status if it does; 70 by default.
+  // Runs if it has a state, once all have started. Until then no earlier run's file may be harmed.
+  void (*after_start_up)(Runtime *runtime);
   // Runs once the VM has no threads. Returns false if one that was left behind may use the state.
   bool (*destroy)(Runtime *runtime);
 

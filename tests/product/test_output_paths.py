@@ -1,10 +1,12 @@
 """What all diagnostics share: where their files go, and what happens if they cannot."""
 
 import json
+import stat
 from pathlib import Path
 
 import pytest
 from harness import NESTBOX, Result, run, run_command, write_script
+from whole_files import read_heap_dump
 
 # None of these is ever empty, as the folded stacks of a run that got no time sample would be.
 OUTPUTS = {
@@ -91,3 +93,65 @@ def test_a_log_shares_a_redirected_stream(tmp_path: Path, name: str) -> None:
     run_command([*shell, NESTBOX, f"--gc-log={name}", "-e", code], cwd=tmp_path, status=70)
     text = (tmp_path / "out").read_text()
     assert text.index("GC(1) System.gc()") < text.index("no fuel") < text.index("GC summary")
+
+
+def test_relative_paths_survive_a_change_of_folder(tmp_path: Path) -> None:
+    home = tmp_path / "100%p"
+    (home / "elsewhere").mkdir(parents=True)
+    source = """
+        import "debug" for Debug
+        import "ffi" for Library
+        Debug.stopProfile()
+        Debug.startProfile("later.prof")
+        Library.process.function("chdir", "int(const char*)").call("elsewhere")
+    """
+    result = run(*ALL_OUTPUTS, write_script(tmp_path, source), cwd=home)
+    assert {path.name for path in home.iterdir()} == {*OUTPUTS.values(), "later.prof", "elsewhere"}
+    assert list((home / "elsewhere").iterdir()) == []
+    assert f"{home}/./h.hprof" in result.stderr
+
+
+def make_earlier_files(folder: Path) -> list[Path]:
+    paths = [folder / name for name in OUTPUTS.values()]
+    for path in paths:
+        path.write_text("earlier" * 100000)
+    return paths
+
+
+def assert_all_replaced(paths: list[Path]) -> None:
+    assert [path for path in paths if b"earlierearlier" in path.read_bytes()] == []
+    assert json.loads(paths[0].with_name("t.json").read_text())
+    assert read_heap_dump(paths[0].with_name("h.hprof"))
+
+
+def test_a_failed_start_spares_every_earlier_file(tmp_path: Path) -> None:
+    paths = make_earlier_files(tmp_path)
+    result = run(*ALL_OUTPUTS, "--native=./absent.so", "-e", "1", cwd=tmp_path, status=66)
+    assert {path.read_text() for path in paths} == {"earlier" * 100000}
+    assert "left the earlier g.log as it was" in result.stderr and "wrote" not in result.stderr
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_file_that_is_replaced_keeps_its_mode(tmp_path: Path, mode: int) -> None:
+    paths = make_earlier_files(tmp_path)
+    for path in paths:
+        path.chmod(mode)
+    run(*ALL_OUTPUTS, "-e", "1", cwd=tmp_path)
+    assert_all_replaced(paths)
+    assert {stat.S_IMODE(path.stat().st_mode) for path in paths} == {mode}
+
+
+@pytest.mark.parametrize("folder", ["rw", "ro"])
+def test_files_may_be_bind_mounts(tmp_path: Path, folder: str) -> None:
+    paths = make_earlier_files(tmp_path)
+    mounts = f"""
+        mkdir inside && mount -t tmpfs none inside
+        for name in {" ".join(OUTPUTS.values())}; do
+          touch inside/$name && mount --bind $name inside/$name
+        done
+        mount -o remount,bind,{folder} inside && cd inside && "$@" && ls -A
+    """
+    container = ["unshare", "--map-root-user", "--mount", "sh", "-ec", mounts, "sh"]
+    result = run_command([*container, NESTBOX, *ALL_OUTPUTS, "-e", "1"], cwd=tmp_path)
+    assert_all_replaced(paths)
+    assert sorted(result.stdout.split()) == sorted(OUTPUTS.values())

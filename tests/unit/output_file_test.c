@@ -54,8 +54,6 @@ START_TEST(a_link_stays_a_link) {
   ck_assert_int_eq(symlink(target, link), 0);
   ck_assert(save(link, OUTPUT_PRIVATE, "new"));
   check_content(target, "new");
-  struct stat status;
-  ck_assert(stat(target, &status) == 0 && (status.st_mode & 0777) == 0600);
 }
 END_TEST
 
