@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/fork.h"
 #include "base/mutex.h"
 #include "base/output_file.h"
 #include "base/text.h"
@@ -19,6 +20,10 @@ static struct {
 } console = {.lock = MUTEX_INITIALIZER(LOCK_CONSOLE)};
 
 static char pending[32 * 1024];
+
+static void leave_pending_to_parent(void) { console.length = 0; }
+
+FORK_HOOK(FORK_PROCESS, .in_child = leave_pending_to_parent);
 
 static void write_now(const char *bytes, size_t length) {
   if (length > 0 && !console.failure) console.failure = write_fully(STDOUT_FILENO, bytes, length);

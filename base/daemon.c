@@ -1,6 +1,7 @@
 #include "base/daemon.h"
 
 #include "base/clock.h"
+#include "base/fork.h"
 #include "base/os_thread.h"
 
 void daemon_init(Daemon *daemon) {
@@ -12,6 +13,10 @@ void daemon_destroy(Daemon *daemon) {
   daemon_stop(daemon);
   condition_destroy(&daemon->changed);
   mutex_destroy(&daemon->lock);
+}
+
+static bool has_thread(const Daemon *daemon) {
+  return daemon->is_started && daemon->generation == fork_generation;
 }
 
 // Returns NULL if the thread is to end.
@@ -29,8 +34,10 @@ static void *run(void *context) {
   Daemon *daemon = context;
   trace_name_thread(daemon->trace, daemon->name);
   if (daemon->is_punctual) os_thread_ask_for_prompt_wakes();
+  uint32_t generation = fork_generation;
   while (daemon->run_wait ? daemon->run_wait(await_work, daemon) : await_work(daemon)) {
     daemon->due_ns = daemon->job(daemon->context, clock_now_ns());
+    if (generation != fork_generation) break;  // The job has forked, and this is the child.
   }
   return NULL;
 }
@@ -40,7 +47,8 @@ bool daemon_wake(Daemon *daemon, Error *error) {
   if (!error) error = &ignored;
   SCOPED_LOCK(&daemon->lock);
   if (daemon->is_stopping) return error_set(error, "the runtime is shutting down");
-  if (!daemon->is_started) {
+  if (!has_thread(daemon)) {
+    daemon->generation = fork_generation;
     daemon->is_started = os_thread_start(&daemon->handle, daemon->name, run, daemon, error);
   }
   daemon->is_woken = true;
@@ -50,7 +58,7 @@ bool daemon_wake(Daemon *daemon, Error *error) {
 
 bool daemon_is_current(Daemon *daemon) {
   SCOPED_LOCK(&daemon->lock);
-  return daemon->is_started && pthread_equal(daemon->handle, pthread_self());
+  return has_thread(daemon) && pthread_equal(daemon->handle, pthread_self());
 }
 
 // Returns true if the thread is the caller's to join or detach.
@@ -59,7 +67,7 @@ static bool request_stop(Daemon *daemon) {
   bool is_first = !daemon->is_stopping;
   daemon->is_stopping = true;
   condition_broadcast(&daemon->changed);
-  return is_first && daemon->is_started && !pthread_equal(daemon->handle, pthread_self());
+  return is_first && has_thread(daemon) && !pthread_equal(daemon->handle, pthread_self());
 }
 
 void daemon_stop(Daemon *daemon) {

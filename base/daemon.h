@@ -3,7 +3,7 @@
 // It starts at its first wake, since most scripts never need it, and starting a thread takes a good
 // part of the time in which a short script runs. It is not attached to any VM, so suspending all
 // threads never waits for one. The stop flag and the wait share one lock, so a stop that comes just
-// before the wait is not lost.
+// before the wait is not lost. In a forked child it is as if it had not started yet.
 
 #ifndef NESTBOX_BASE_DAEMON_H
 #define NESTBOX_BASE_DAEMON_H
@@ -28,6 +28,7 @@ typedef struct {
   Condition changed;
   pthread_t handle;
   int64_t due_ns;
+  uint32_t generation;  // In which it was started.
   bool is_started;
   bool is_woken;
   bool is_stopping;

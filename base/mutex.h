@@ -2,6 +2,8 @@
 //
 // A thread may take a lock only if its level comes later in LockLevel than that of every lock the
 // thread holds, which rules out deadlock among them. Debug builds check this at each acquisition.
+//
+// In a forked child, every lock is free and nobody is waiting: see base/fork.h.
 
 #ifndef NESTBOX_BASE_MUTEX_H
 #define NESTBOX_BASE_MUTEX_H
@@ -11,6 +13,7 @@
 #include "base/macros.h"
 
 typedef enum {
+  LOCK_WAKING,       // Starting a runtime again in a forked child.
   LOCK_PROCESS,      // What the runtimes of one process share.
   LOCK_RUNTIME,      // A runtime's life cycle.
   LOCK_CONTROL,      // Starting and stopping a diagnostic.
@@ -30,15 +33,20 @@ typedef enum {
 typedef struct {
   pthread_mutex_t handle;
   LockLevel level;
+  uint32_t generation;
 } Mutex;
 
 #define MUTEX_INITIALIZER(level) \
-  { PTHREAD_MUTEX_INITIALIZER, level }
+  { PTHREAD_MUTEX_INITIALIZER, level, 0 }
 
 void mutex_init(Mutex *mutex, LockLevel level);
 void mutex_destroy(Mutex *mutex);
 Mutex *mutex_lock(Mutex *mutex);
 void mutex_unlock(Mutex *mutex);
+
+// For a fork's hooks, which hold several locks of one level. The child need not unlock.
+void mutex_lock_for_fork(Mutex *mutex);
+void mutex_unlock_after_fork(Mutex *mutex);
 
 static inline void mutex_leave_scope(Mutex **mutex) { mutex_unlock(*mutex); }
 
@@ -47,6 +55,7 @@ static inline void mutex_leave_scope(Mutex **mutex) { mutex_unlock(*mutex); }
 
 typedef struct {
   pthread_cond_t handle;
+  uint32_t generation;
 } Condition;
 
 void condition_init(Condition *condition);

@@ -16,12 +16,14 @@
 #include <zlib.h>
 
 #include "base/clock.h"
+#include "base/fork.h"
 
 enum { BUFFER_SIZE = 64 * 1024 };
 
 struct OutputFile {
   OutputSink *sink;
   void *context;
+  uint32_t generation;
   int fd;
   bool owns_fd;
   int failure;  // The first errno value, or 0.
@@ -36,6 +38,9 @@ struct OutputFile {
   size_t buffered;
   char buffer[BUFFER_SIZE];
 };
+
+// A child does not even close the descriptor, whose number may be another file's by now.
+static bool is_parents(const OutputFile *file) { return file->generation != fork_generation; }
 
 static int write_until_done(int fd, const char *bytes, size_t length) {
   while (length > 0) {
@@ -83,6 +88,7 @@ OutputFile *output_file_to_sink(OutputSink *sink, void *context, OutputFlags fla
     error_out_of_memory(error);
     return NULL;
   }
+  file->generation = fork_generation;
   file->sink = sink;
   file->context = context;
   file->is_compressed = flags & OUTPUT_GZIP;
@@ -168,7 +174,8 @@ OutputFile *output_file_open(const char *path, OutputFlags flags, Error *error) 
 
 // If this fails the file stays held, which the commit reports.
 void output_file_release(OutputFile *file) {
-  if (file->is_held && ftruncate(file->fd, 0) == 0) STORE_RELEASE(file->is_held, false);
+  if (!is_parents(file) && file->is_held && ftruncate(file->fd, 0) == 0)
+    STORE_RELEASE(file->is_held, false);
 }
 
 static void send_to_sink(OutputFile *file, const void *bytes, size_t length) {
@@ -205,12 +212,13 @@ static void pass_on(OutputFile *file, const void *bytes, size_t length) {
 }
 
 void output_file_flush(OutputFile *file) {
+  if (is_parents(file)) return;
   pass_on(file, file->buffer, file->buffered);
   file->buffered = 0;
 }
 
 void output_file_write(OutputFile *file, const void *bytes, size_t length) {
-  if (file->failure || length == 0) return;
+  if (file->failure || length == 0 || is_parents(file)) return;
   file->size += length;
   if (length > BUFFER_SIZE - file->buffered) output_file_flush(file);
   if (length > BUFFER_SIZE) {
@@ -231,6 +239,7 @@ bool output_file_has_failed(const OutputFile *file) { return file->failure != 0;
 uint64_t output_file_size(const OutputFile *file) { return file->size; }
 
 void output_file_discard(OutputFile *file) {
+  if (is_parents(file)) return;
   if (file->owns_fd) close(file->fd);
   if (file->temporary[0]) unlink(file->temporary);
   if (file->is_compressed) deflateEnd(&file->zlib);
@@ -267,6 +276,7 @@ static int replace_target(OutputFile *file) {
 }
 
 bool output_file_commit(OutputFile *file, Error *error) {
+  if (is_parents(file)) return error_set(error, "left %s to the parent process", file->name);
   output_file_flush(file);
   if (file->is_compressed) compress_to_sink(file, "", 0, true);
   if (file->owns_fd && close(file->fd) != 0 && !file->failure) file->failure = errno;

@@ -4,7 +4,7 @@
 // and renamed when it is complete; over a bind mount, which refuses that, it is copied. Pipes,
 // devices and streamed logs are written in place, and so is a file whose folder takes no other.
 // Writes are buffered, and the first failure is kept until output_file_commit reports it, so a
-// writer checks once.
+// writer checks once. A forked child can do nothing to a file that its parent opened.
 
 #ifndef NESTBOX_BASE_OUTPUT_FILE_H
 #define NESTBOX_BASE_OUTPUT_FILE_H

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/fork.h"
 #include "base/mutex.h"
 #include "base/output_file.h"
 #include "base/text.h"
@@ -20,6 +21,7 @@ struct Trace {
   Buffer line;
   int64_t origin_ns;
   pid_t pid;
+  uint32_t generation;
   TraceTrack next_track;
   TraceListener *listener;
   void *listener_context;
@@ -32,6 +34,7 @@ Trace *trace_open(const char *path, int64_t origin_ns, Error *error) {
     return NULL;
   }
   *trace = (Trace){.origin_ns = origin_ns, .pid = getpid(), .next_track = FIRST_OWN_TRACK};
+  trace->generation = fork_generation;
   mutex_init(&trace->lock, LOCK_TRACE);
   if (!path) return trace;
 
@@ -110,6 +113,7 @@ static void append_event(const Trace *trace, const TraceEvent *event, Buffer *li
 }
 
 static void add_event(Trace *trace, TraceEvent *event, bool flush) {
+  if (trace->generation != fork_generation) return;  // The end of a span that the parent began.
   if (event->name_length == 0) event->name_length = strlen(event->name);
   if (event->track == 0) event->track = gettid();
   if (event->time_ns == 0) event->time_ns = clock_now_ns();

@@ -4,7 +4,7 @@
 HOST_CC = $(CC) -Iinclude $(WARNINGS) -pthread $($(VARIANT)_FLAGS)
 LINK_NESTBOX = -L$(BUILD) -lnestbox '-Wl,-rpath,$$ORIGIN/..'
 EXAMPLES := $(BUILD)/examples/game $(BUILD)/examples/libchecksum.so
-TEST_HOSTS := $(addprefix $(BUILD)/tests/,host static_host dlopen_host libgc_host libnative.so)
+TEST_HOSTS := $(addprefix $(BUILD)/tests/,host static_host forking_host dlopen_host libgc_host libnative.so)
 
 .PHONY: examples
 
@@ -20,6 +20,10 @@ $(BUILD)/examples/libchecksum.so: examples/embedding/checksum.c include/nestbox.
 examples: $(EXAMPLES) ## Build the examples in examples/embedding
 
 $(BUILD)/tests/host: tests/product/hosts/host.c $(BUILD)/libnestbox.so
+	@mkdir -p $(@D)
+	$(HOST_CC) $< $(LINK_NESTBOX) -o $@
+
+$(BUILD)/tests/forking_host: $(BUILD)/tests/%: tests/product/hosts/%.c $(BUILD)/libnestbox.so
 	@mkdir -p $(@D)
 	$(HOST_CC) $< $(LINK_NESTBOX) -o $@
 

@@ -6,6 +6,7 @@
 #include "base/console.h"
 #include "runtime/control/signals.h"
 #include "runtime/daemons/daemons.h"
+#include "runtime/kernel/inheritance.h"
 #include "runtime/kernel/life_cycle.h"
 #include "runtime/kernel/subsystem.h"
 #include "runtime/report/report.h"
@@ -26,11 +27,32 @@ static bool create_vm(Runtime *runtime, const RuntimeHost *host, Thread **main_t
   };
   settings.hooks.run_finalizers = daemons_run_finalizers;
   settings.hooks.visit_roots = subsystems_visit_roots;
+  settings.hooks.after_fork = runtime_inherit;
 
   if (!(runtime->vm = vm_new(&settings, error))) return false;
   if (options->max_heap_bytes > 0) gc_set_heap_limit(options->max_heap_bytes);
   *main_thread = thread_attach(runtime->vm, "main", THREAD_ORDINARY, error);
   return *main_thread && vm_bootstrap(*main_thread, error);
+}
+
+static bool open_trace(Runtime *runtime, Error *error) {
+  const Options *options = &runtime->options;
+  return (!options->trace && !options->report) ||
+         (runtime->trace = trace_open(options->trace, runtime->start_ns, error));
+}
+
+// The steps below again, in a forked child, which has the VM already.
+static void restart(Runtime *runtime) {
+  Error error;
+  signals_install(runtime);
+  if (!options_take_own_paths(&runtime->options, &error)) runtime_output_failed(runtime, &error);
+  if (!open_trace(runtime, &error) || !report_listen_to_trace(runtime, &error)) {
+    runtime_output_failed(runtime, &error);
+  }
+  runtime->vm->options.trace = runtime->trace;
+  trace_release(runtime->trace);
+  trace_name_thread(runtime->trace, "main");
+  subsystems_restart(runtime);
 }
 
 static ExitStatus start(Runtime *runtime, const RuntimeHost *host, Thread **main_thread,
@@ -41,10 +63,7 @@ static ExitStatus start(Runtime *runtime, const RuntimeHost *host, Thread **main
   if (!options_validate(options, error) || !subsystems_validate(options, error))
     return STATUS_USAGE;
   if (!options_fix_paths(&runtime->options, error)) return STATUS_IO_ERROR;
-  if ((options->trace || options->report) &&
-      !(runtime->trace = trace_open(options->trace, runtime->start_ns, error))) {
-    return STATUS_IO_ERROR;
-  }
+  if (!open_trace(runtime, error)) return STATUS_IO_ERROR;
   if (!report_listen_to_trace(runtime, error)) return STATUS_RUNTIME_ERROR;
 
   SCOPED_SPAN(runtime->trace, "Runtime start-up", NULL);
@@ -72,6 +91,7 @@ Runtime *runtime_create(Options *options, const RuntimeHost *host, Thread **main
       .arguments = host->arguments,
       .script_argument = host->script_argument,
       .start_ns = clock_now_ns(),
+      .inheritance = {.restart = restart},
   };
   Error error;
   *status = start(runtime, host, main_thread, &error);

@@ -69,3 +69,17 @@ void events_drop_listeners(Listeners *listeners) {
   STORE_RELAXED(listeners->interests, NO_EVENTS);
   STORE_RELAXED(listeners->newest, NULL);
 }
+
+void events_drop_after_fork(Listeners *listeners) {
+  listeners->interests = NO_EVENTS;
+  for (Listener **link = &listeners->newest; *link;) {
+    Listener *listener = *link;
+    if (listener->survives_fork) {
+      listeners->interests |= listener->interests;
+      link = &listener->next;
+    } else {
+      set_interests(listener, NO_EVENTS);
+      *link = listener->next;
+    }
+  }
+}

@@ -78,11 +78,12 @@ typedef void EventHandler(void *context, const Event *event);
 typedef uint32_t EventMask;
 enum { NO_EVENTS = 0, ALL_EVENTS = (1 << EVENT_COUNT) - 1 };
 
-// Set the first two, and zero the rest.
+// Set the first three, and zero the rest.
 typedef struct Listener {
   EventHandler *const *handlers;  // EVENT_COUNT of them, by kind; NULL for one that it ignores.
   void *context;
-  GcListener heap;  // Collections are the process's. Its owner may set `wants_live_bytes`.
+  bool survives_fork;  // Else it is not in a child's list, since its state may be half changed.
+  GcListener heap;     // Collections are the process's. Its owner may set `wants_live_bytes`.
   EventMask interests;
   struct Listener *next;
 } Listener;
@@ -97,6 +98,8 @@ typedef struct {
 void events_listen(ThreadList *list, Listener *listener, EventMask interests);
 // For eviction: drops every listener, so that their owners may be freed in any order.
 void events_drop_listeners(Listeners *listeners);
+// For a forked child: drops those that do not survive, without telling them.
+void events_drop_after_fork(Listeners *listeners);
 
 ALWAYS_INLINE bool events_are_wanted(const Listeners *listeners, EventKind kind) {
   return UNLIKELY(LOAD_ACQUIRE(listeners->interests) >> kind & 1);

@@ -325,6 +325,17 @@ void fiber_leave_run(Thread *thread, Fiber *outer_fiber) {
   if (outer_fiber) set_running(thread, outer_fiber);
 }
 
+static void abandon_chain(Fiber *first) {
+  for (Fiber *fiber = first; fiber; fiber = fiber->caller) fiber->state = FIBER_FAILED;
+  release_chain(first, NULL);
+}
+
+void fiber_abandon_runs(Thread *thread) {
+  abandon_chain(thread->fiber);
+  for (; thread->run; thread->run = thread->run->outer) abandon_chain(thread->run->outer_fiber);
+  thread->fiber = NULL;
+}
+
 // Errors
 
 bool fiber_will_catch(const Thread *thread) {

@@ -33,6 +33,8 @@ MUST_CHECK bool fiber_enter_root(Thread *thread, Function *function, const Value
                                  size_t count);
 // Goes back to the fiber, if any, that was running before the run.
 void fiber_leave_run(Thread *thread, Fiber *outer_fiber);
+// For a thread that no longer exists: fails every fiber of its runs, with no error.
+void fiber_abandon_runs(Thread *thread);
 
 // Makes room for `count` registers from the running fiber's innermost frame on. The stack may move.
 MUST_CHECK bool fiber_reserve(Thread *thread, size_t count);

@@ -148,8 +148,14 @@ ThreadList *safepoint_suspend_all(ThreadList *list, Thread *self) {
   SCOPED_LOCK(&list->lock);
   begin_operation(list, self);
   list->is_suspending = true;
+  list->suspender = pthread_self();
   safepoint_stop_threads(list, self, REQUEST_SUSPEND);
   return list;
+}
+
+bool safepoint_is_own_suspension(ThreadList *list) {
+  SCOPED_LOCK(&list->lock);
+  return list->is_suspending && pthread_equal(list->suspender, pthread_self());
 }
 
 void safepoint_resume_all(ThreadList *list) {

@@ -19,6 +19,8 @@ size_t safepoint_run_checkpoint(ThreadList *list, Thread *self, CheckpointFn *ch
 // or detaches.
 ThreadList *safepoint_suspend_all(ThreadList *list, Thread *self);
 void safepoint_resume_all(ThreadList *list);
+// Tells whether the caller has suspended all threads.
+bool safepoint_is_own_suspension(ThreadList *list);
 
 static inline void safepoint_leave_scope(ThreadList **list) { safepoint_resume_all(*list); }
 

@@ -41,6 +41,15 @@ void thread_free(Thread *thread) {
   gc_free_root(thread);
 }
 
+void thread_after_fork(Thread *thread, bool is_survivor) {
+  if (thread->wake_fd >= 0) close(thread->wake_fd);
+  thread->wake_fd = -1;
+  thread->requests &= ~REQUEST_SAMPLE;
+  if (!is_survivor) return;
+  thread->kernel_id = gettid();
+  pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
+}
+
 const char *thread_state_name(ThreadState state) {
   static const char *const NAMES[] = {"runnable", "native",   "waiting",
                                       "blocked",  "sleeping", "suspended"};

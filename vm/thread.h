@@ -119,6 +119,8 @@ struct Thread {
 // For thread_list.c. The calling thread is the one that the result stands for.
 Thread *thread_new(Vm *vm, const char *name);
 void thread_free(Thread *thread);
+// In a forked child: lets go of what is the parent's. A survivor stands for the calling thread.
+void thread_after_fork(Thread *thread, bool is_survivor);
 
 const char *thread_state_name(ThreadState state);
 

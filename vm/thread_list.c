@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "vm/fork.h"
 #include "vm/module.h"
 #include "vm/safepoint.h"
 #include "vm/vm.h"
@@ -167,6 +168,7 @@ static bool is_idle(const Thread *thread) {
 size_t thread_list_evict(ThreadList *list, Eviction eviction) {
   int own_id = gettid();
   size_t abandoned = 0;
+  vm_ignore_forks(list);
   SCOPED_LOCK(&list->lock);
   while (list->is_operation_under_way) condition_wait(&list->changed, &list->lock);
   list->is_operation_under_way = true;  // For good: no other may follow.
@@ -188,6 +190,7 @@ size_t thread_list_evict(ThreadList *list, Eviction eviction) {
 }
 
 size_t thread_list_delete(ThreadList *list) {
+  vm_ignore_forks(list);
   size_t abandoned = list->first ? thread_list_evict(list, (Eviction){0}) : 0;
   // An abandoned thread takes the lock once more, to learn its fate.
   if (list->has_abandoned_threads) return abandoned;

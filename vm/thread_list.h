@@ -26,6 +26,7 @@ struct ThreadList {
   // One checkpoint or suspension is under way at a time.
   bool is_operation_under_way;
   bool is_suspending;
+  pthread_t suspender;
   CheckpointFn *checkpoint;
   void *checkpoint_context;
   size_t unanswered;

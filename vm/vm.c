@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "vm/core/core.h"
+#include "vm/fork.h"
 
 Vm *vm_new(const VmOptions *options, Error *error) {
   Vm *vm = gc_register_thread() ? gc_allocate_root(sizeof *vm) : NULL;
@@ -16,6 +17,7 @@ Vm *vm_new(const VmOptions *options, Error *error) {
   mutex_init(&vm->compiler_lock, LOCK_COMPILER);
   mutex_init(&vm->symbols.lock, LOCK_SYMBOLS);
   gc_finalizers_init(&vm->finalizers);
+  vm_heed_forks(vm);
   return vm;
 }
 

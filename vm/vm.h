@@ -37,6 +37,9 @@ typedef struct {
   void (*run_finalizers)(Thread *thread, bool after_request);
   // Names the roots that the runtime holds. All threads are suspended.
   void (*visit_roots)(Vm *vm, RootVisitor *visit, void *context);
+  // Runs in a forked child, with nobody runnable, before all threads but `survivor` are detached.
+  // That is NULL if the thread that forked is not attached.
+  void (*after_fork)(Vm *vm, Thread *survivor);
 } VmHooks;
 
 typedef struct {
@@ -71,6 +74,12 @@ struct Vm {
   bool is_stressed;         // From the end of start-up on.
   bool has_parked_a_fiber;  // Until then, every fiber that has run is some thread's.
   int64_t start_ns;
+
+  struct {
+    Vm *next;
+    Thread *thread;  // That of the thread that is forking, if it has one.
+    bool has_suspended;
+  } fork;  // See fork.c.
 };
 
 // Returns a VM with no threads and no core library yet, or NULL.

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/fork.h"
+#include "base/mutex.h"
 #include "base/text.h"
 #include "gc/boehm/boehm.h"
 
@@ -42,14 +44,39 @@ static bool initialise_without_variables(void) {
   return true;
 }
 
+static Mutex start_lock = MUTEX_INITIALIZER(LOCK_CONTROL);
+static bool handles_forks;
+
+// Boehm's own handlers would take its lock before the threads that may need it are suspended.
+static void hold_for_fork(void) {
+  mutex_lock_for_fork(&start_lock);
+  mutex_lock_for_fork(&boehm_growth_lock);
+  if (handles_forks) GC_atfork_prepare();
+}
+
+static void release_in_parent(void) {
+  if (handles_forks) GC_atfork_parent();
+  mutex_unlock_after_fork(&boehm_growth_lock);
+  mutex_unlock_after_fork(&start_lock);
+}
+
+static void release_in_child(void) {
+  if (handles_forks) GC_atfork_child();
+}
+
+FORK_HOOK(FORK_HEAP, hold_for_fork, release_in_parent, release_in_child);
+
 // Runs once: Boehm cannot be started again after it has been shut down.
 static bool start(void) {
+  SCOPED_LOCK(&start_lock);
   if (pthread_key_create(&registration, unregister_thread) != 0) return false;
   bool host_started_it = GC_is_init_called();
   if (!host_started_it) {
     GC_set_all_interior_pointers(0);  // Else every object is padded by a byte, and so by 16.
     GC_set_no_dls(1);
-    GC_set_handle_fork(1);
+    GC_set_handle_fork(0);
+    handles_forks = true;
+    GC_set_thr_restart_signal(SIGRTMIN + 5);  // Its own choice, SIGXCPU, means something already.
     GC_set_markers_count(1);
     GC_set_warn_proc(GC_ignore_warn_proc);
     if (!initialise_without_variables()) return false;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/fork.h"
 #include "hprof/writer/writer.h"
 #include "vm/safepoint.h"
 
@@ -62,7 +63,7 @@ static int fork_child(HeapSnapshot *snapshot, Vm *vm, Thread *self) {
   gc_timer_end_phase(timer, clock_now_ns());
 
   gc_timer_begin_phase(timer, "Fork", clock_now_ns());
-  snapshot->child = fork();
+  snapshot->child = fork_to_read_heap();
   if (snapshot->child == 0) run_child(&heap, ends[1], snapshot->outcome);
   int failure = snapshot->child < 0 ? errno : 0;
   gc_timer_end_phase(timer, clock_now_ns());

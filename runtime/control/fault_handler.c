@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/console.h"
+#include "base/fork.h"
 #include "runtime/diagnostics/flight_recorder.h"
 #include "vm/describe.h"
 
@@ -139,3 +140,9 @@ void fault_handler_remove(UNUSED Runtime *runtime) {
   }
   STORE_RELEASE(watched, NULL);
 }
+
+static void remove_in_child(void) {
+  if (watched) fault_handler_remove(watched);
+}
+
+FORK_HOOK(FORK_PROCESS, .in_child = remove_in_child);

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/console.h"
+#include "base/fork.h"
 #include "runtime/control/protocol.h"
 #include "runtime/control/server.h"
 #include "runtime/kernel/subsystem.h"
@@ -65,8 +66,6 @@ static AttachServer *begin_stopping(void) {
 }
 
 void attach_stop(Runtime *runtime) {
-  // A forked child has no such thread, and the socket is its parent's.
-  if (listener.pid != getpid()) return;
   runtime->attach_listener = NULL;
   AttachServer *server = begin_stopping();
   if (server) attach_server_stop(server);
@@ -74,6 +73,15 @@ void attach_stop(Runtime *runtime) {
   listener.owner = NULL;
   listener.is_stopping = false;
 }
+
+// The socket is named for the parent. Our copy of the descriptor harms nobody, since the parent
+// shuts a socket down before it closes it.
+static void leave_socket_to_parent(void) {
+  if (listener.marker) munmap(listener.marker, 1);
+  listener = (AttachListener){.lock = listener.lock};
+}
+
+FORK_HOOK(FORK_PROCESS, .in_child = leave_socket_to_parent);
 
 // Anyone can make a file in /tmp, so only our own user's and root's count.
 static bool has_trigger_in(const char *folder, bool must_be_recent) {

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/fork.h"
 #include "base/os_thread.h"
 #include "base/output_file.h"
 #include "runtime/control/fault_handler.h"
@@ -20,6 +21,7 @@ static const int CAUGHT[] = {SIGHUP, SIGINT, SIGTERM, SIGQUIT, SIGUSR1};
 // One for the process, since a handler has no other way to find it.
 static struct SignalCatcher {
   Runtime *owner;
+  pid_t process;
   sigset_t installed;
   struct sigaction previous[COUNT_OF(CAUGHT)];
   pthread_t thread;
@@ -49,7 +51,9 @@ static void die_of(int number) {
 
 static void note_signal(int number) {
   int saved_errno = errno;
-  if (is_request(number) || (number == SIGINT && LOAD_RELAXED(catcher.on_interrupt))) {
+  if (getpid() != catcher.process) {
+    if (!is_request(number)) die_of(number);  // A child, so new that it still has our handlers.
+  } else if (is_request(number) || (number == SIGINT && LOAD_RELAXED(catcher.on_interrupt))) {
     __atomic_fetch_or(&catcher.pending, 1U << number, __ATOMIC_RELAXED);
   } else if (__atomic_exchange_n(&catcher.fatal_signal, number, __ATOMIC_RELAXED) != 0) {
     die_of(number);
@@ -68,6 +72,7 @@ void signals_install(Runtime *runtime) {
     return;
   }
   sem_init(&catcher.wake_up, 0, 0);
+  catcher.process = getpid();
   catcher.pending = 0;
   catcher.is_stopping = false;
   sigemptyset(&catcher.installed);
@@ -96,6 +101,18 @@ void signals_uninstall(Runtime *runtime) {
   signals_set_interrupt_handler(runtime, NULL, NULL);
   STORE_RELEASE(catcher.owner, NULL);
 }
+
+// With no catcher, a handler would only swallow the signal.
+static void uninstall_in_child(void) {
+  if (!catcher.owner) return;
+  for (size_t i = 0; i < COUNT_OF(CAUGHT); i++) {
+    if (sigismember(&catcher.installed, CAUGHT[i]))
+      sigaction(CAUGHT[i], &catcher.previous[i], NULL);
+  }
+  catcher = (struct SignalCatcher){.interrupt_lock = catcher.interrupt_lock};
+}
+
+FORK_HOOK(FORK_PROCESS, .in_child = uninstall_in_child);
 
 int signals_fatal_one(const Runtime *runtime) {
   return is_owner(runtime) ? LOAD_RELAXED(catcher.fatal_signal) : 0;

@@ -9,7 +9,7 @@
 enum { MAX_SPANS = 500000 };
 
 static bool start(Runtime *runtime, Error *error) {
-  if (!runtime->options.trace_methods) return true;
+  if (!runtime->options.trace_methods || !runtime->options.trace) return true;
   runtime->method_trace = method_tracer_new(runtime->trace, runtime->vm->threads, MAX_SPANS);
   return runtime->method_trace || error_out_of_memory(error);
 }

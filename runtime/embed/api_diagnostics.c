@@ -7,6 +7,7 @@
 #include "runtime/diagnostics/heap_dumps.h"
 #include "runtime/diagnostics/profiling.h"
 #include "runtime/embed/host.h"
+#include "runtime/kernel/inheritance.h"
 #include "runtime/threads/thread_dump.h"
 
 typedef struct {
@@ -108,6 +109,7 @@ bool nestboxWriteReferences(WrenVM *vm, NestboxOutputFn output, void *context) {
 // The trace
 
 static void add_to_trace(const WrenVM *vm, TraceEvent event) {
+  runtime_wake(vm->runtime);
   event.category = "host";
   if (event.name) trace_add(vm->runtime->trace, event);
 }

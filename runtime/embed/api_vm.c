@@ -6,6 +6,7 @@
 #include "runtime/daemons/daemons.h"
 #include "runtime/embed/host_hooks.h"
 #include "runtime/embed/scope.h"
+#include "runtime/kernel/inheritance.h"
 #include "runtime/kernel/life_cycle.h"
 #include "vm/collect.h"
 
@@ -83,6 +84,7 @@ void wrenFreeVM(WrenVM *vm) {
     console_notice("wrenFreeVM: a VM cannot be freed by code that it has called");
     return;
   }
+  runtime_wake(vm->runtime);
   runtime_destroy(vm->runtime, ENDING_NORMAL, STATUS_OK);
   host_free(vm);
 }

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "base/console.h"
+#include "base/fork.h"
 #include "base/os_thread.h"
+#include "runtime/kernel/inheritance.h"
 #include "runtime/kernel/life_cycle.h"
 #include "vm/errors.h"
 
@@ -110,6 +112,7 @@ static HostThread *find_or_attach(WrenVM *vm, const char *name, Error *error) {
 HostThread *host_thread_attach(WrenVM *vm, const char *name) {
   uint64_t key = LOAD_RELAXED(vm->cache_key);
   HostCacheEntry *entry = &found_earlier[key % COUNT_OF(found_earlier)];
+  runtime_wake(vm->runtime);
   Error error;
   HostThread *host = entry->key == key ? entry->host : find_or_attach(vm, name, &error);
   if (host) {
@@ -158,7 +161,7 @@ void host_connect(WrenVM *vm, Runtime *runtime) {
   if (vm->runtime) return;
   vm->runtime = runtime;
   static EventHandler *const HANDLERS[EVENT_COUNT] = {[EVENT_THREAD_DETACH] = on_detach};
-  vm->listener = (Listener){HANDLERS, .context = vm};
+  vm->listener = (Listener){HANDLERS, .context = vm, .survives_fork = true};
   events_listen(runtime->vm->threads, &vm->listener, ALL_EVENTS);
 }
 
@@ -167,7 +170,7 @@ bool host_register(WrenVM *vm) {
   if (!host || (vm->runtime->is_embedded && !detach_at_thread_exit(host))) return false;
   SCOPED_LOCK(&live_vms_lock);
   vm->next = live_vms;
-  live_vms = vm;
+  STORE_RELEASE(live_vms, vm);  // A fork may come at any moment.
   STORE_RELAXED(live_vms_process, getpid());
   return true;
 }
@@ -185,10 +188,22 @@ void host_free(WrenVM *vm) {
   if (vm && !vm->has_abandoned_thread) free(vm);
 }
 
+// The child's first call then misses the cache, and wakes the runtime.
+static void inherit_vms(void) {
+  live_vms_process = getpid();
+  for (WrenVM *vm = live_vms; vm; vm = vm->next) take_new_cache_key(vm);
+}
+
+FORK_HOOK(FORK_PROCESS, .in_child = inherit_vms);
+
+static bool is_due_at_exit(const Runtime *runtime) {
+  return runtime->is_embedded && !runtime_is_dormant(runtime);
+}
+
 static WrenVM *take_embedded_vm(void) {
   SCOPED_LOCK(&live_vms_lock);
   WrenVM **link = &live_vms;
-  while (*link && !(*link)->runtime->is_embedded) link = &(*link)->next;
+  while (*link && !is_due_at_exit((*link)->runtime)) link = &(*link)->next;
   WrenVM *vm = *link;
   if (vm) *link = vm->next;
   return vm;
@@ -196,7 +211,7 @@ static WrenVM *take_embedded_vm(void) {
 
 // Many hosts never free their VM. This is a destructor and not an atexit handler so that it runs
 // after all of those, and after the host's static objects are gone: any of them may still use the
-// VM, or free it. A forked child leaves the files to its parent.
+// VM, or free it. A child for which no fork handler has run, as after _Fork, leaves all alone.
 __attribute__((destructor(101))) static void flush_at_exit(void) {
   if (LOAD_RELAXED(live_vms_process) != getpid()) return;
   for (WrenVM *vm; (vm = take_embedded_vm());) runtime_destroy(vm->runtime, ENDING_EXIT, STATUS_OK);

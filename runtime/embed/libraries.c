@@ -144,6 +144,7 @@ void native_libraries_bind_method(Thread *thread, const Class *class, bool is_st
 
 const Subsystem native_libraries_subsystem = {
     .name = "native libraries",
+    .survives_fork = true,
     .start = start,
     .failure = STATUS_NO_INPUT,
     .visit_roots = host_visit_roots,

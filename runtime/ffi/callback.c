@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/console.h"
+#include "base/fork.h"
 #include "runtime/ffi/call.h"
 #include "runtime/ffi/convert.h"
 #include "runtime/ffi/ffi.h"
@@ -151,6 +152,18 @@ static void end_visit(const Visit *visit) {
   while (*link != visit) link = &(*link)->next;
   *link = visit->next;
 }
+
+static void forget_lost_visits(void) {
+  for (Visit **link = &pool.unexpected; *link;) {
+    if (pthread_equal((*link)->os_thread, pthread_self())) {
+      link = &(*link)->next;
+    } else {
+      *link = (*link)->next;
+    }
+  }
+}
+
+FORK_HOOK(FORK_PROCESS, .in_child = forget_lost_visits);
 
 // What a closure calls.
 static void on_call(ffi_cif *interface, void *result, void **arguments, void *callback) {

@@ -70,6 +70,7 @@ static bool destroy(Runtime *runtime) {
 
 const Subsystem ffi_subsystem = {
     .name = "FFI",
+    .survives_fork = true,
     .size = sizeof(Ffi),
     .destroy = destroy,
     .modules = MODULES(&FFI_MODULE),

@@ -39,6 +39,7 @@ static bool destroy(UNUSED Runtime *runtime) {
 
 const Subsystem io_subsystem = {
     .name = "I/O",
+    .survives_fork = true,
     .size = sizeof(struct Io),
     .destroy = destroy,
     .handlers = {[EVENT_THREAD_DETACH] = on_detach},

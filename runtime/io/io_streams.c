@@ -8,6 +8,7 @@
 #include <termios.h>
 
 #include "base/console.h"
+#include "base/fork.h"
 #include "runtime/io/io_classes.h"
 #include "runtime/io/output.h"
 #include "runtime/io/scheduler.h"
@@ -30,6 +31,15 @@ static struct {
   bool has_saved_mode;
   struct termios saved_mode;
 } input = {.lock = MUTEX_INITIALIZER(LOCK_LEAF)};
+
+// What has been read is the parent's to use, and the terminal its to restore.
+static void leave_input_to_parent(void) {
+  input.bytes = (Buffer){0};
+  input.taken = input.searched = 0;
+  input.has_saved_mode = false;
+}
+
+FORK_HOOK(FORK_PROCESS, .in_child = leave_input_to_parent);
 
 typedef enum { INPUT_TAKEN, INPUT_NOT_YET, INPUT_ENDED, INPUT_ENDED_BEFORE } InputOutcome;
 

@@ -140,8 +140,18 @@ static bool destroy(Runtime *runtime) {
   return true;
 }
 
+static void leave_lines_to_parent(Runtime *runtime, UNUSED Thread *survivor) {
+  buffer_truncate(&runtime->output->orphaned, 0);
+  FOR_EACH_THREAD (thread, runtime->vm->threads) {
+    Buffer *line = take_line(thread);
+    if (line) free_line(line);
+  }
+}
+
 const Subsystem output_subsystem = {
     .name = "output",
+    .survives_fork = true,
+    .after_fork = leave_lines_to_parent,
     .is_wanted = is_wanted,
     .size = sizeof(Output),
     .destroy = destroy,

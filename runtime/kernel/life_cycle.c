@@ -5,6 +5,7 @@
 
 #include "base/console.h"
 #include "base/os_thread.h"
+#include "runtime/kernel/inheritance.h"
 
 typedef enum {
   PHASE_STARTING,
@@ -21,6 +22,7 @@ typedef struct LifeCycle {
   Ending ending;
   int status;
   size_t holds;
+  pthread_t starter;
   pthread_t ender;
   bool has_latecomer;  // Another thread asked too, and may still be looking at the Runtime.
   void (*run_stages)(Runtime *runtime);
@@ -34,7 +36,8 @@ static pid_t own_process;
 
 static void end_at_exit(void) {
   Runtime *runtime = LOAD_ACQUIRE(own_runtime);
-  if (runtime && getpid() == own_process) runtime_destroy(runtime, ENDING_EXIT, STATUS_OK);
+  if (!runtime || getpid() != own_process || runtime_is_dormant(runtime)) return;
+  runtime_destroy(runtime, ENDING_EXIT, STATUS_OK);
 }
 
 static void watch_for_exit(Runtime *runtime) {
@@ -47,6 +50,7 @@ bool life_cycle_start(Runtime *runtime, void (*run_stages)(Runtime *runtime), Er
   if (!life) return error_out_of_memory(error);
   mutex_init(&life->lock, LOCK_RUNTIME);
   condition_init(&life->changed);
+  life->starter = pthread_self();
   life->run_stages = run_stages;
   runtime->life_cycle = life;
   if (!runtime->is_embedded) watch_for_exit(runtime);
@@ -62,6 +66,23 @@ void life_cycle_open(Runtime *runtime) {
   LifeCycle *life = runtime->life_cycle;
   SCOPED_LOCK(&life->lock);
   if (life->phase == PHASE_STARTING) enter_phase(life, PHASE_RUNNING);
+}
+
+bool life_cycle_inherit(Runtime *runtime) {
+  LifeCycle *life = runtime->life_cycle;
+  if (runtime == own_runtime) own_process = getpid();
+  life->holds = 0;
+  life->has_latecomer = false;
+  if (life->phase == PHASE_WAITING_FOR_THREADS) {
+    life->phase = PHASE_RUNNING;
+    life->shutdown = (Shutdown){0};
+  }
+  if (life->phase == PHASE_RUNNING) return true;
+  bool is_starting = life->phase == PHASE_STARTING;
+  if (pthread_equal(is_starting ? life->starter : life->ender, pthread_self())) return is_starting;
+  life->phase = PHASE_ENDED;
+  life->shutdown.is_process_ending = false;
+  return false;
 }
 
 void life_cycle_hold(Runtime *runtime) {

@@ -39,6 +39,10 @@ MUST_CHECK bool life_cycle_start(Runtime *runtime, void (*run_stages)(Runtime *r
 // The last step of a start-up that has succeeded. Until then, an end from outside waits.
 void life_cycle_open(Runtime *runtime);
 
+// In a forked child, where only the calling thread is left. Returns false if the runtime is of no
+// use there, because it was stopping or another thread was starting it.
+bool life_cycle_inherit(Runtime *runtime);
+
 // Runs the stages and frees the runtime. Returns `status`, or 74 if that was 0 and some output
 // could not be written. The caller need not be attached, and may be inside a foreign method if it
 // never goes back to the script. If another thread is already running the stages, this waits.
@@ -51,7 +55,7 @@ int runtime_destroy(Runtime *runtime, Ending ending, int status);
 _Noreturn void runtime_exit(Runtime *runtime, Ending ending, int status);
 
 // A normal end waits until there has been a release for every hold. A thread that is not a daemon
-// has one from before it is born.
+// has one from before it is born. A forked child starts with none.
 void life_cycle_hold(Runtime *runtime);
 void life_cycle_release(Runtime *runtime);
 

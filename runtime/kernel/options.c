@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/console.h"
+#include "base/fork.h"
 #include "base/number_text.h"
 #include "base/output_file.h"
 #include "base/text.h"
@@ -137,6 +138,8 @@ void options_free(Options *options) {
     free(options->native_libraries.items[i]);
   }
   free(options->native_libraries.items);
+  for (size_t i = 0; i < options->patterns.count; i++) free(options->patterns.items[i].text);
+  free(options->patterns.items);
   *options = (Options){0};
 }
 
@@ -201,17 +204,22 @@ bool options_parse_line(Options *options, const char *line, Error *error) {
 }
 
 // The number goes before the first dot of the file's name, since ".pb.gz" is one extension.
-static bool add_number(char **path, unsigned number, Error *error) {
+static bool add_number(char **path, const char *number, Error *error) {
   if (output_path_is_stream(*path)) return true;
   const char *slash = strrchr(*path, '/');
   const char *name = slash ? slash + 1 : *path;
   const char *extension = strchrnul(name + (*name == '.'), '.');
   SCOPED_BUFFER(numbered);
-  buffer_printf(&numbered, "%.*s.%u%s", (int)(extension - *path), *path, number, extension);
+  buffer_printf(&numbered, "%.*s.%s%s", (int)(extension - *path), *path, number, extension);
   return numbered.failed ? error_out_of_memory(error) : set_path(path, numbered.bytes, error);
 }
 
+static bool add_process_id(char **path, Error *error) {
+  return strstr(*path, "%p") || add_number(path, "%p", error);
+}
+
 static unsigned vm_count;
+static uint32_t first_vms_generation;
 
 unsigned options_vm_count(void) { return LOAD_RELAXED(vm_count); }
 
@@ -225,10 +233,13 @@ bool options_parse_environment(Options *options, Error *error) {
       options_parse_line(&alone, line, &cause) && options_parse_line(options, line, &cause);
   unsigned number = __atomic_add_fetch(&vm_count, 1, __ATOMIC_RELAXED);
   options->vm_number = number;
+  if (number == 1) STORE_RELAXED(first_vms_generation, fork_generation);
+  bool is_child = LOAD_RELAXED(first_vms_generation) != fork_generation;
   FOR_EACH_OPTION (spec) {
     bool is_named_here = path_of(&alone, spec) && *path_of(&alone, spec);
     if (succeeded && number > 1 && is_named_here) {
-      succeeded = add_number(path_of(options, spec), number, &cause);
+      succeeded = add_number(path_of(options, spec), text_fixed(number, 0).text, &cause) &&
+                  (!is_child || add_process_id(path_of(options, spec), &cause));
       if (succeeded && number == MAX_ANNOUNCED_VMS + 1) {
         console_notice("later VMs write %s and so on without notice", *path_of(options, spec));
       }
@@ -293,18 +304,65 @@ bool options_spare_script(const Options *options, const char *script, Error *err
   return true;
 }
 
+// The files of the runtimes that this process has inherited. Only a fork changes it.
+static TextList parents_paths;
+
+static bool is_parents_file(const char *path) {
+  for (size_t i = 0; i < parents_paths.count; i++) {
+    if (are_same_file(path, parents_paths.items[i])) return true;
+  }
+  return false;
+}
+
+// Changes nothing if it fails.
+static bool follow_pattern(Options *options, const PathPattern *pattern, Error *error) {
+  char *rest = options_expand_path(pattern->text + pattern->folder_length);
+  SCOPED_BUFFER(path);
+  buffer_printf(&path, "%.*s%s", (int)pattern->folder_length, pattern->text, rest ?: "");
+  path.failed |= !rest;
+  free(rest);
+  if (path.failed) return error_out_of_memory(error);
+  return output_path_check(path.bytes, error) &&
+         set_option(options, pattern->spec, path.bytes, error);
+}
+
 bool options_fix_paths(Options *options, Error *error) {
   FOR_EACH_OPTION (spec) {
     char **path = path_of(options, spec);
     if (!path || !*path) continue;
-    char *expanded = options_expand_path(*path);
-    free(*path);
-    *path = expanded ? output_path_fix(expanded) : NULL;
-    free(expanded);
-    if (!*path) return error_out_of_memory(error);
-    if (!output_path_check(*path, error)) return false;
+    if (is_parents_file(*path) && !add_process_id(path, error)) return false;
+    PathPattern pattern = {.spec = spec, .text = output_path_fix(*path)};
+    if (pattern.text) pattern.folder_length = strlen(pattern.text) - strlen(*path);
+    if (!pattern.text || !ARRAY_PUSH(&options->patterns, pattern)) {
+      free(pattern.text);
+      return error_out_of_memory(error);
+    }
+    if (!follow_pattern(options, &pattern, error)) return false;
   }
   return true;
+}
+
+void options_inherit(Options *options) {
+  FOR_EACH_OPTION (spec) {
+    char **path = path_of(options, spec);
+    if (!path || !*path) continue;
+    (void)ARRAY_PUSH(&parents_paths, *path);
+    *path = NULL;
+    if (spec->kind == OPTION_OPTIONAL_FILE)
+      ((OptionalFile *)member_of(options, spec))->is_on = false;
+  }
+  options->step = options->step_builtins = false;
+}
+
+bool options_take_own_paths(Options *options, Error *error) {
+  bool succeeded = true;
+  for (size_t i = 0; i < options->patterns.count; i++) {
+    const PathPattern *pattern = &options->patterns.items[i];
+    if (strstr(pattern->text + pattern->folder_length, "%p")) {
+      succeeded &= follow_pattern(options, pattern, error);
+    }
+  }
+  return succeeded;
 }
 
 static void describe_option(const Options *options, const OptionSpec *spec, Buffer *out) {

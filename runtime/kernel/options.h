@@ -19,6 +19,13 @@ typedef struct {
 
 typedef ARRAY(char *) TextList;
 
+// An output path before its %p was replaced.
+typedef struct {
+  const struct OptionSpec *spec;
+  char *text;
+  size_t folder_length;  // Of the part that output_path_fix has added, where %p means itself.
+} PathPattern;
+
 // A path is NULL unless given. The strings belong to the Options.
 typedef struct {
   OptionalFile profile;
@@ -61,6 +68,7 @@ typedef struct {
   bool step_builtins;
 
   unsigned vm_number;  // Counts the runtimes that have read NESTBOX_OPTIONS, from 1. Otherwise 0.
+  ARRAY(PathPattern) patterns;
 } Options;
 
 typedef enum {
@@ -76,7 +84,7 @@ typedef enum {
   OPTION_MODE,
 } OptionKind;
 
-typedef struct {
+typedef struct OptionSpec {
   const char *area;
   const char *name;  // Without its dashes.
   OptionKind kind;
@@ -107,7 +115,7 @@ MUST_CHECK bool options_parse(Options *options, const char *argument, Error *err
 // Takes arguments separated by white space, which quotes or a backslash protect.
 MUST_CHECK bool options_parse_line(Options *options, const char *line, Error *error);
 // Takes NESTBOX_OPTIONS. For every runtime of a process but the first to use it, the output paths
-// get a number: p.folded, then p.2.folded.
+// get a number: p.folded, then p.2.folded. In a child that was forked after that, they also get %p.
 MUST_CHECK bool options_parse_environment(Options *options, Error *error);
 
 // How many have used it so far.
@@ -121,6 +129,11 @@ MUST_CHECK bool options_validate(const Options *options, Error *error);
 MUST_CHECK bool options_spare_script(const Options *options, const char *script, Error *error);
 // Replaces each %p, ties each output path to the current folder, and checks that it can be written.
 MUST_CHECK bool options_fix_paths(Options *options, Error *error);
+
+// For a forked child: turns off each output that is its parent's file, and the stepper, which has
+// the parent's terminal. The second gives it the files whose paths have %p in them.
+void options_inherit(Options *options);
+MUST_CHECK bool options_take_own_paths(Options *options, Error *error);
 
 // Appends the options that are set or have a default, as arguments separated by spaces.
 void options_describe(const Options *options, Buffer *out);

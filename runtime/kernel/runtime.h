@@ -25,6 +25,15 @@ typedef struct Runtime {
   bool has_failed_output;
 
   struct LifeCycle *life_cycle;
+  size_t started_subsystems;
+
+  // See inheritance.h.
+  struct {
+    void (*restart)(struct Runtime *runtime);
+    bool is_dormant;
+    size_t inherited_subsystems;  // Fewer than all, if the fork came during start-up.
+    Listener first_use;
+  } inheritance;
 
   // Each subsystem's state. It is NULL until that starts, and may stay so if no option asks for it.
 #define SUBSYSTEM(Type, name) struct Type *name;

@@ -24,6 +24,10 @@ static void **state_of(Runtime *runtime, const Row *row) {
   return (void **)((char *)runtime + row->state);
 }
 
+static Listener *listener_of(Runtime *runtime, const Row *row) {
+  return (Listener *)((char *)runtime + row->listener);
+}
+
 bool subsystems_validate(const Options *options, Error *error) {
   FOR_EACH_ROW (row) {
     if (row->subsystem->validate && !row->subsystem->validate(options, error)) return false;
@@ -37,7 +41,8 @@ static bool start(Runtime *runtime, const Row *row, Error *error) {
   if (subsystem->is_wanted && !subsystem->is_wanted(runtime)) return true;
   if (subsystem->size > 0 && !(*state = calloc(1, subsystem->size)))
     return error_out_of_memory(error);
-  Listener *listener = (Listener *)((char *)runtime + row->listener);
+  Listener *listener = listener_of(runtime, row);
+  listener->survives_fork = subsystem->survives_fork;
   listener->handlers = subsystem->handlers;
   if (subsystem->start && !subsystem->start(runtime, error)) return false;
   listener->context = *state;
@@ -45,15 +50,40 @@ static bool start(Runtime *runtime, const Row *row, Error *error) {
   return true;
 }
 
+static void end_start_up(Runtime *runtime, const Row *row) {
+  const Subsystem *subsystem = row->subsystem;
+  if (subsystem->after_start_up && *state_of(runtime, row)) subsystem->after_start_up(runtime);
+}
+
 ExitStatus subsystems_start(Runtime *runtime, Error *error) {
   FOR_EACH_ROW (row) {
     if (!start(runtime, row, error)) return row->subsystem->failure ?: STATUS_RUNTIME_ERROR;
+    runtime->started_subsystems++;
   }
-  FOR_EACH_ROW (row) {
-    const Subsystem *subsystem = row->subsystem;
-    if (subsystem->after_start_up && *state_of(runtime, row)) subsystem->after_start_up(runtime);
-  }
+  FOR_EACH_ROW (row) end_start_up(runtime, row);
   return STATUS_OK;
+}
+
+void subsystems_inherit(Runtime *runtime, Thread *survivor) {
+  runtime->inheritance.inherited_subsystems = runtime->started_subsystems;
+  FOR_EACH_ROW (row) {
+    if (!row->subsystem->survives_fork) {
+      *state_of(runtime, row) = NULL;
+      *listener_of(runtime, row) = (Listener){0};
+    } else if (row->subsystem->after_fork && *state_of(runtime, row)) {
+      row->subsystem->after_fork(runtime, survivor);
+    }
+  }
+}
+
+// The child has work of its own, so it goes on without one that fails.
+void subsystems_restart(Runtime *runtime) {
+  for (const Row *row = ROWS; row < ROWS + runtime->inheritance.inherited_subsystems; row++) {
+    if (row->subsystem->survives_fork) continue;
+    Error error;
+    if (!start(runtime, row, &error)) runtime_output_failed(runtime, &error);
+    end_start_up(runtime, row);
+  }
 }
 
 void subsystems_delete(Runtime *runtime) {

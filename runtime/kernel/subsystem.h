@@ -28,6 +28,12 @@ typedef struct {
   // Runs once the VM has no threads. Returns false if one that was left behind may use the state.
   bool (*destroy)(Runtime *runtime);
 
+  // A forked child forgets the state, and calls `start` again: see inheritance.h. One that scripts
+  // depend on survives instead, and must be changed only by runnable threads, or under the thread
+  // list's lock. It hears of the lost threads as detached, after `after_fork`.
+  bool survives_fork;
+  void (*after_fork)(Runtime *runtime, Thread *survivor);
+
   // These get its state as their context, from the moment that `start` has succeeded.
   EventHandler *handlers[EVENT_COUNT];
   // Names the objects that it holds. All threads are suspended.
@@ -44,6 +50,9 @@ typedef struct {
 
 MUST_CHECK bool subsystems_validate(const Options *options, Error *error);
 ExitStatus subsystems_start(Runtime *runtime, Error *error);
+// For a forked child: forgets those that do not survive, and later starts them again.
+void subsystems_inherit(Runtime *runtime, Thread *survivor);
+void subsystems_restart(Runtime *runtime);
 // Each is a span in the trace.
 void subsystems_delete(Runtime *runtime);
 // The VM's hook.

@@ -300,6 +300,7 @@ static const Command COMMANDS[] = {
 
 const Subsystem references_subsystem = {
     .name = "references",
+    .survives_fork = true,
     .size = sizeof(References),
     .start = start,
     .destroy = destroy,

@@ -282,8 +282,23 @@ static void name_roots(Runtime *runtime, RootVisitor *visit, void *context) {
   }
 }
 
+// The thread that forked is in no queue.
+static void forget_waiters(Runtime *runtime, UNUSED Thread *survivor) {
+  FOR_EACH_THREAD (thread, runtime->vm->threads) {
+    ThreadMonitors record = monitors_of_thread(thread);
+    const Foreign *awaited = record.entering ?: record.waiting_on;
+    if (!awaited) continue;
+    Monitor *monitor = state_of(awaited);
+    monitor->entering = (WaitQueue){0};
+    memset(monitor->waiting, 0, sizeof monitor->waiting);
+    note_contention(monitor);
+  }
+}
+
 const Subsystem monitors_subsystem = {
     .name = "monitors",
+    .survives_fork = true,
+    .after_fork = forget_waiters,
     .size = sizeof(Monitors),
     .start = start,
     .destroy = destroy,

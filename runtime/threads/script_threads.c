@@ -42,7 +42,8 @@ typedef struct ScriptThread {
   pthread_t handle;
   bool is_being_launched;  // Its parent still uses the record.
   bool has_handle;
-  bool is_exiting;  // Nothing can block the OS thread any more.
+  bool ends_process;  // It is all that a forked child began with.
+  bool is_exiting;    // Nothing can block the OS thread any more.
   struct ScriptThread *next;
 } ScriptThread;
 
@@ -228,6 +229,11 @@ static void *thread_main(void *context) {
 
   SEND_EVENT(thread->list, EVENT_THREAD_LAUNCHED, .thread = thread, .launch = record);
   run_to_end(thread, record);
+  if (record->ends_process) {
+    bool has_failed = record->object->fields[FIELD_OUTCOME] == VALUE_FALSE;
+    runtime_exit(record->runtime, has_failed ? ENDING_ERROR : ENDING_NORMAL,
+                 has_failed ? STATUS_RUNTIME_ERROR : STATUS_OK);
+  }
 
   mutex_lock(&table->lock);
   record->is_exiting = true;
@@ -334,7 +340,8 @@ Value script_thread_join(Thread *thread, Instance *object) {
   if (!await_end(thread, object)) return VALUE_FAILED;
   SCOPED_LOCK(&table_of(thread)->lock);
   Value result = object->fields[FIELD_RESULT];
-  return object->fields[FIELD_OUTCOME] == VALUE_FALSE ? raise_value(thread, result) : result;
+  if (object->fields[FIELD_OUTCOME] != VALUE_FALSE) return result;
+  return result ? raise_value(thread, result) : raise_error(thread, "Thread was lost in a fork.");
 }
 
 void script_thread_interrupt(Thread *thread, Instance *object) {
@@ -389,6 +396,23 @@ static bool destroy(Runtime *runtime) {
   return true;
 }
 
+// A thread that was being born is in no list, so all are retired here and not as they detach.
+static void end_lost_threads(Runtime *runtime, Thread *survivor) {
+  ScriptThreads *table = runtime->script_threads;
+  for (ScriptThread *record = table->first; record; record = record->next) {
+    record->joiners = (WaitQueue){0};
+    record->error_takers = 0;
+    record->has_handle = record->is_being_launched = false;
+    if (survivor && record == own_record(survivor)) {
+      record->ends_process = record->is_daemon = true;  // Like a main thread, it has no hold.
+    } else if (record->object) {
+      if (record->thread) record->thread->data[THREAD_DATA_THREAD_MODULE] = NULL;
+      end(record, false, VALUE_NULL);
+      retire(table, record);
+    }
+  }
+}
+
 static void name_roots(Runtime *runtime, RootVisitor *visit, void *context) {
   for (const ScriptThread *record = runtime->script_threads->first; record; record = record->next) {
     RootKind kind = record->thread ? ROOT_THREAD : ROOT_VM;
@@ -408,6 +432,8 @@ const Thread *script_threads_joined_by(const Thread *thread) {
 
 const Subsystem script_threads_subsystem = {
     .name = "script threads",
+    .survives_fork = true,
+    .after_fork = end_lost_threads,
     .size = sizeof(ScriptThreads),
     .start = start,
     .destroy = destroy,

@@ -73,7 +73,7 @@ START_TEST(a_forked_child_leaves_the_socket_to_its_parent) {
   Runtime *runtime = create_runtime("--attach");
   pid_t child = fork();
   if (child == 0) {
-    attach_stop(runtime);
+    destroy(runtime);
     _exit(0);
   }
   int status;
