@@ -72,19 +72,21 @@ size_t scheduler_count_waiters(const Thread *thread) {
 
 ScheduledFiber scheduler_waiter_at(const Thread *thread, size_t index) {
   const Scheduler *scheduler = scheduler_of(thread);
-  const FiberQueue *queues[] = {&scheduler->sleeping, &scheduler->polling, &scheduler->added};
-  const FiberQueue **queue = queues;
-  for (; index >= (*queue)->count; queue++) index -= (*queue)->count;
-  const WaitingFiber *waiting = &(*queue)->items[index];
-  ScheduledFiber waiter = {.fiber = waiting->fiber, .reason = WAITS_FOR_TURN};
-  if (*queue == &scheduler->polling) {
-    waiter.reason = waiting->descriptor.events & POLLOUT ? WAITS_TO_WRITE : WAITS_TO_READ;
-    waiter.fd = waiting->descriptor.fd;
-  } else if (*queue == &scheduler->sleeping && !waiting->descriptor.events) {
-    waiter.reason = WAITS_FOR_TIMER;
-    waiter.deadline_ns = waiting->deadline_ns;
+  if (index < scheduler->sleeping.count) {
+    const WaitingFiber *sleeper = &scheduler->sleeping.items[index];
+    if (sleeper->descriptor.events)
+      return (ScheduledFiber){sleeper->fiber, .reason = WAITS_FOR_TURN};
+    return (ScheduledFiber){sleeper->fiber, WAITS_FOR_TIMER, .deadline_ns = sleeper->deadline_ns};
   }
-  return waiter;
+  index -= scheduler->sleeping.count;
+  if (index < scheduler->polling.count) {
+    const WaitingFiber *poller = &scheduler->polling.items[index];
+    bool writes = poller->descriptor.events & POLLOUT;
+    return (ScheduledFiber){poller->fiber, writes ? WAITS_TO_WRITE : WAITS_TO_READ,
+                            .fd = poller->descriptor.fd};
+  }
+  index -= scheduler->polling.count;
+  return (ScheduledFiber){scheduler->added.items[index].fiber, .reason = WAITS_FOR_TURN};
 }
 
 bool scheduler_is_idle(const Thread *thread) {
