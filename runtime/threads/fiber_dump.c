@@ -119,8 +119,10 @@ static void append_group(const Dump *dump, const Group *group, int64_t now_ns, B
 static void finish(Dump *dump, Buffer *out) {
   int64_t now_ns = clock_now_ns();
   Group *groups = dump->groups.items;
-  if (groups) qsort(groups, dump->groups.count, sizeof *groups, compare_groups);
-  for (size_t i = 0; i < dump->groups.count; i++) append_group(dump, &groups[i], now_ns, out);
+  if (groups) {
+    qsort(groups, dump->groups.count, sizeof *groups, compare_groups);
+    for (size_t i = 0; i < dump->groups.count; i++) append_group(dump, &groups[i], now_ns, out);
+  }
   out->failed |= dump->failed || dump->shown.failed;
   interner_free(&dump->texts);
   object_set_free(&dump->shown);
@@ -150,10 +152,10 @@ static void add_waiters(Dump *dump, const Thread *thread) {
   for (size_t i = 0, count = scheduler_count_waiters(thread); i < count; i++) {
     ScheduledFiber waiter = scheduler_waiter_at(thread, i);
     Fiber *fiber = waiter.fiber;
-    // A script may have resumed it by itself.
+    if (fiber->state >= FIBER_DONE) continue;  // A script may have resumed it by itself.
     bool is_running =
         !fiber_is_parked(fiber) && !(fiber == thread->fiber && scheduler_is_idle(thread));
-    if (is_running || fiber->state >= FIBER_DONE) continue;
+    if (is_running) continue;
     SCOPED_BUFFER(text);
     append_reason(waiter, &text);
     append_thread_name(thread, &text);
