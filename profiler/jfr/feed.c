@@ -277,8 +277,9 @@ Feed *feed_new(Recorder *recorder, Vm *vm, Sampler *sampler, Daemon *keeper) {
       .vm = vm,
       .sampler = sampler,
       .keeper = keeper,
-      .time_sink = {PROFILE_CPU, SAMPLE_PERIOD_NS, take_time, feed},
-      .allocation_sink = {PROFILE_ALLOCATION, ALLOCATION_PERIOD_BYTES, take_allocation, feed},
+      .time_sink = {PROFILE_CPU, SAMPLE_PERIOD_NS, take_time, .context = feed},
+      .allocation_sink = {PROFILE_ALLOCATION, ALLOCATION_PERIOD_BYTES, take_allocation,
+                          .context = feed},
       .listener = {HANDLERS, .context = feed},
   };
   mutex_init(&feed->lock, LOCK_DAEMON);

@@ -133,7 +133,8 @@ static Session *session_new(Sampler *sampler, const SessionOptions *options) {
   int64_t period = is_allocation ? FIRST_ALLOCATION_INTERVAL : options->interval_ns;
   *session = (Session){
       .sampler = sampler,
-      .sink = {options->kind, period, is_allocation ? take_allocation : take_time, session},
+      .sink = {options->kind, period, is_allocation ? take_allocation : take_time,
+               .context = session},
       .daemon = {"profile rounds", run_rounds, .context = session},
       .options = *options,
       .deadline_ns = clock_deadline_after(options->delay_ns),
