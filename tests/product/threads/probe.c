@@ -9,8 +9,13 @@
 
 #include "nestbox.h"
 
-// Around the VM's buffer, so that a test sees it at once.
-static void say(const char *line) { dprintf(STDOUT_FILENO, "%s\n", line); }
+// Around the VM's buffer, so that a test sees it at once. Around dprintf's too, which an exit on
+// another thread may flush a second time.
+static void say(const char *line) {
+  char text[128];
+  int length = snprintf(text, sizeof text, "%s\n", line);
+  if (write(STDOUT_FILENO, text, (size_t)length) != length) abort();
+}
 
 static void block_for_ever(void) {
   say("blocked");
