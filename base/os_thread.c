@@ -7,18 +7,27 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+void os_thread_block_signals(sigset_t *before) {
+  static const int OPEN[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGPROF, SIGURG};
+  sigset_t blocked;
+  sigfillset(&blocked);
+  for (size_t i = 0; i < COUNT_OF(OPEN); i++) sigdelset(&blocked, OPEN[i]);
+  pthread_sigmask(SIG_BLOCK, &blocked, before);
+}
+
+// A thread inherits its mask, so there is no moment at which the new one could take a signal.
 bool os_thread_start(pthread_t *handle, const char *name, void *(*run)(void *), void *argument,
                      Error *error) {
-  static const int BLOCKED[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
-                                SIGUSR2, SIGALRM, SIGCHLD, SIGWINCH};
-  sigset_t blocked, before;
-  sigemptyset(&blocked);
-  for (size_t i = 0; i < COUNT_OF(BLOCKED); i++) sigaddset(&blocked, BLOCKED[i]);
-
-  // A thread inherits its mask, so there is no moment at which the new one could take a signal.
-  pthread_sigmask(SIG_BLOCK, &blocked, &before);
-  int failure = pthread_create(handle, NULL, run, argument);
+  sigset_t before;
+  os_thread_block_signals(&before);
+  bool has_started = os_thread_start_unmasked(handle, name, run, argument, error);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
+  return has_started;
+}
+
+bool os_thread_start_unmasked(pthread_t *handle, const char *name, void *(*run)(void *),
+                              void *argument, Error *error) {
+  int failure = pthread_create(handle, NULL, run, argument);
   if (failure) return error_set_errno(error, failure, "cannot start the thread %s", name);
 
   char short_name[16];

@@ -57,17 +57,30 @@ static int write_until_done(int fd, const char *bytes, size_t length) {
   return 0;
 }
 
-// What a signal does is the host's choice, so the two that a write can raise are not ignored but
-// blocked for this thread, and taken if they came.
-int write_fully(int fd, const void *bytes, size_t length) {
-  sigset_t raised, before;
+static sigset_t signals_of_a_write(void) {
+  sigset_t raised;
   sigemptyset(&raised);
   sigaddset(&raised, SIGPIPE);
   sigaddset(&raised, SIGXFSZ);
-  pthread_sigmask(SIG_BLOCK, &raised, &before);
+  return raised;
+}
+
+void write_begin_quietly(sigset_t *before) {
+  sigset_t raised = signals_of_a_write();
+  pthread_sigmask(SIG_BLOCK, &raised, before);
+}
+
+void write_end_quietly(const sigset_t *before, bool has_fallen_short) {
+  sigset_t raised = signals_of_a_write();
+  if (has_fallen_short) sigtimedwait(&raised, NULL, &(struct timespec){0});
+  pthread_sigmask(SIG_SETMASK, before, NULL);
+}
+
+int write_fully(int fd, const void *bytes, size_t length) {
+  sigset_t before;
+  write_begin_quietly(&before);
   int failure = write_until_done(fd, bytes, length);
-  if (failure == EPIPE || failure == EFBIG) sigtimedwait(&raised, NULL, &(struct timespec){0});
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  write_end_quietly(&before, failure == EPIPE || failure == EFBIG);
   return failure;
 }
 

@@ -9,6 +9,8 @@
 #ifndef NESTBOX_BASE_OUTPUT_FILE_H
 #define NESTBOX_BASE_OUTPUT_FILE_H
 
+#include <signal.h>
+
 #include "base/buffer.h"
 #include "base/output_path.h"
 
@@ -53,8 +55,12 @@ void output_file_discard(OutputFile *file);
 MUST_CHECK bool output_file_save(const char *path, OutputFlags flags, const Buffer *content,
                                  Error *error);
 
-// Writes everything, however many calls that takes, and raises no SIGPIPE. Returns 0, or an errno
-// value.
+// A write can raise SIGPIPE or SIGXFSZ as well as fail. What a signal does is the host's choice, so
+// between these two they are not ignored but blocked for this thread, and taken if they came.
+void write_begin_quietly(sigset_t *before);
+void write_end_quietly(const sigset_t *before, bool has_fallen_short);
+
+// Writes everything, quietly, however many calls that takes. Returns 0, or an errno value.
 MUST_CHECK int write_fully(int fd, const void *bytes, size_t length);
 
 #endif

@@ -4,7 +4,8 @@
 HOST_CC = $(CC) -Iinclude $(WARNINGS) -pthread $($(VARIANT)_FLAGS)
 LINK_NESTBOX = -L$(BUILD) -lnestbox '-Wl,-rpath,$$ORIGIN/..'
 EXAMPLES := $(BUILD)/examples/game $(BUILD)/examples/libchecksum.so
-TEST_HOSTS := $(addprefix $(BUILD)/tests/,host static_host forking_host dlopen_host libgc_host libnative.so)
+TEST_HOSTS := $(addprefix $(BUILD)/tests/,host static_host forking_host particular_host \
+  dlopen_host libgc_host libnative.so)
 
 .PHONY: examples
 
@@ -23,9 +24,13 @@ $(BUILD)/tests/host: tests/product/hosts/host.c $(BUILD)/libnestbox.so
 	@mkdir -p $(@D)
 	$(HOST_CC) $< $(LINK_NESTBOX) -o $@
 
-$(BUILD)/tests/forking_host: $(BUILD)/tests/%: tests/product/hosts/%.c $(BUILD)/libnestbox.so
+$(BUILD)/tests/forking_host: tests/product/hosts/forking_host.c $(BUILD)/libnestbox.so
 	@mkdir -p $(@D)
 	$(HOST_CC) $< $(LINK_NESTBOX) -o $@
+
+$(BUILD)/tests/particular_host: tests/product/hosts/particular_host.c $(BUILD)/libnestbox.so
+	@mkdir -p $(@D)
+	$(HOST_CC) $< $(LINK_NESTBOX) -lgc -o $@
 
 $(BUILD)/tests/static_host: tests/product/hosts/host.c $(BUILD)/libnestbox.a
 	@mkdir -p $(@D)

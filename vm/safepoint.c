@@ -5,9 +5,11 @@
 #include "vm/safepoint.h"
 
 #include <linux/membarrier.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/os_thread.h"
 
 bool safepoint_enable_membarrier(void) {
@@ -26,9 +28,18 @@ static void withdraw(Thread *thread, ThreadRequest request) {
   __atomic_fetch_and(&thread->requests, ~request, __ATOMIC_RELEASE);
 }
 
-void safepoint_fence(const ThreadList *list) {
-  if (!list->has_membarrier) return;
-  CHECK(syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0, "membarrier failed");
+// A host may sandbox itself at any time, and from then on each thread fences for itself. One may
+// just have gone without, but a store stays unseen for nanoseconds, and we wait millions of those.
+COLD static void do_without_membarrier(ThreadList *list) {
+  list->has_membarrier = false;
+  FOR_EACH_THREAD (thread, list) __atomic_store_n(&thread->needs_fence, true, __ATOMIC_SEQ_CST);
+  int64_t seen_ns = clock_deadline_after(10 * NS_PER_MS);
+  while (clock_now_ns() < seen_ns) sched_yield();
+}
+
+void safepoint_fence(ThreadList *list) {
+  if (list->has_membarrier && syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0)
+    do_without_membarrier(list);
 }
 
 void safepoint_answer_sample(Thread *thread) {

@@ -35,7 +35,7 @@ static inline void safepoint_leave_scope(ThreadList **list) { safepoint_resume_a
 // Whoever holds that lock may call it on behalf of a thread that is not runnable, having made the
 // request, then called safepoint_fence, and only then read the state.
 void safepoint_answer_sample(Thread *thread);
-void safepoint_fence(const ThreadList *list);
+void safepoint_fence(ThreadList *list);
 
 // The rest is for thread_list.c, and but for the first runs under the list's lock.
 bool safepoint_enable_membarrier(void);

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/fork.h"
@@ -16,7 +18,7 @@
 #include "runtime/kernel/subsystem.h"
 #include "runtime/threads/thread_dump.h"
 
-static const int CAUGHT[] = {SIGHUP, SIGINT, SIGTERM, SIGQUIT, SIGUSR1};
+static const int CAUGHT[] = {SIGHUP, SIGINT, SIGTERM, SIGXCPU, SIGXFSZ, SIGQUIT, SIGUSR1};
 
 // One for the process, since a handler has no other way to find it.
 static struct SignalCatcher {
@@ -25,6 +27,8 @@ static struct SignalCatcher {
   sigset_t installed;
   struct sigaction previous[COUNT_OF(CAUGHT)];
   pthread_t thread;
+  bool is_first_thread;  // Which can be neither started nor joined, and so has these instead.
+  sem_t may_start, has_stopped;
 
   // Shared with the handler.
   sem_t wake_up;
@@ -55,6 +59,10 @@ static void note_signal(int number) {
     if (!is_request(number)) die_of(number);  // A child, so new that it still has our handlers.
   } else if (is_request(number) || (number == SIGINT && LOAD_RELAXED(catcher.on_interrupt))) {
     __atomic_fetch_or(&catcher.pending, 1U << number, __ATOMIC_RELAXED);
+  } else if (number == SIGXCPU || number == SIGXFSZ) {
+    // The kernel repeats these by itself, which is no reason to give up on the files.
+    __atomic_compare_exchange_n(&catcher.fatal_signal, &(int){0}, number, false, __ATOMIC_RELAXED,
+                                __ATOMIC_RELAXED);
   } else if (__atomic_exchange_n(&catcher.fatal_signal, number, __ATOMIC_RELAXED) != 0) {
     die_of(number);
   }
@@ -165,23 +173,65 @@ static bool start(Runtime *runtime, Error *error) {
   // Whoever asks for a recording wants it most after a crash, even if the signals are a host's.
   if (is_owner(runtime) || runtime->options.record) fault_handler_install(runtime);
   if (!is_owner(runtime)) return true;
-  if (!os_thread_start(&catcher.thread, "Signal catcher", catch_signals, runtime, error)) {
+  if (catcher.is_first_thread) {
+    sem_post(&catcher.may_start);
+  } else if (!os_thread_start(&catcher.thread, "Signal catcher", catch_signals, runtime, error)) {
     return false;
   }
   runtime->signal_catcher = &catcher;
-  // The handler now runs on the catcher alone, and so cuts short no sleep in a script's native
-  // code. A host's threads keep the masks that it gave them.
-  if (!runtime->is_embedded) pthread_sigmask(SIG_BLOCK, &catcher.installed, NULL);
   return true;
 }
 
-void signals_stop(Runtime *runtime) {
-  // Some thread must still be open to a second signal.
-  if (!runtime->is_embedded) pthread_sigmask(SIG_UNBLOCK, &catcher.installed, NULL);
+void signals_stop(UNUSED Runtime *runtime) {
   if (pthread_equal(catcher.thread, pthread_self())) return;
   STORE_RELEASE(catcher.is_stopping, true);
   sem_post(&catcher.wake_up);
-  pthread_join(catcher.thread, NULL);
+  if (catcher.is_first_thread) {
+    while (sem_wait(&catcher.has_stopped) != 0) continue;
+  } else {
+    pthread_join(catcher.thread, NULL);
+  }
+}
+
+typedef struct {
+  int (*run)(void *context);
+  void *context;
+} Program;
+
+static void *run_program(void *context) {
+  const Program *program = context;
+  exit(program->run(program->context));
+}
+
+// A thread's stack is as large as the first's may grow, unless that has no limit.
+static bool start_program(Program *program) {
+  enum { UNLIMITED_STACK_BYTES = 1 << 30 };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  struct rlimit stack;
+  if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur == RLIM_INFINITY) {
+    pthread_attr_setstacksize(&attributes, UNLIMITED_STACK_BYTES);
+  }
+  int failure = pthread_create(&(pthread_t){0}, &attributes, run_program, program);
+  pthread_attr_destroy(&attributes);
+  return failure == 0;
+}
+
+void signals_run_beside(int (*program)(void *context), void *context) {
+  sem_init(&catcher.may_start, 0, 0);
+  sem_init(&catcher.has_stopped, 0, 0);
+  catcher.thread = pthread_self();
+  catcher.is_first_thread = true;
+  Program started = {program, context};
+  if (!start_program(&started)) {
+    catcher.is_first_thread = false;
+    exit(program(context));
+  }
+  os_thread_block_signals(NULL);  // Those that are not ours go to the script's thread.
+  while (sem_wait(&catcher.may_start) != 0) continue;
+  catch_signals(catcher.owner);
+  sem_post(&catcher.has_stopped);
+  os_thread_park_forever();
 }
 
 const Subsystem signal_catcher_subsystem = {

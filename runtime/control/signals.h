@@ -3,6 +3,7 @@
 //   SIGQUIT                  lets a client attach, or else prints a thread dump
 //   SIGUSR1                  collects
 //   SIGINT, SIGTERM, SIGHUP  shut down in order, and then the process dies of the signal
+//   SIGXCPU, SIGXFSZ         the same
 //
 // A handler only notes the signal and wakes the catcher. The one exception is a second fatal
 // signal, which must work however stuck the catcher is, and so kills the process from the handler.
@@ -12,6 +13,14 @@
 #define NESTBOX_RUNTIME_CONTROL_SIGNALS_H
 
 #include "runtime/kernel/runtime.h"
+
+// For the command line. Runs `program` on a new thread, and exits with its result, while the
+// process's first thread serves as the catcher.
+//
+// The kernel gives a signal to the first thread if it can. So none cuts short a sleep in a script's
+// native code, and yet the script's threads block none, which the programs they start would
+// inherit.
+_Noreturn void signals_run_beside(int (*program)(void *context), void *context);
 
 // The handlers go in before anything else starts, and come out after everything else has stopped.
 // If a fatal signal has come by then, signals_uninstall does not return.

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/output_file.h"
 #include "runtime/io/io_classes.h"
 #include "runtime/io/scheduler.h"
 #include "runtime/io/system_calls.h"
@@ -171,20 +172,6 @@ NATIVE(read_file) {
   return value_or_failure(string_from_buffer(thread, &bytes));
 }
 
-// A pipe with no reader raises SIGPIPE as well as failing, and that must not end the process.
-static ssize_t write_stream(int fd, const char *bytes, size_t length) {
-  sigset_t pipe_signal, before;
-  sigemptyset(&pipe_signal);
-  sigaddset(&pipe_signal, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &pipe_signal, &before);
-  ssize_t written = write(fd, bytes, length);
-  int code = errno;
-  sigtimedwait(&pipe_signal, NULL, &(struct timespec){0});
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  errno = code;
-  return written;
-}
-
 static ssize_t append(int fd, const char *bytes, size_t length) {
   return lseek(fd, 0, SEEK_END) < 0 && errno != EINVAL ? -1 : write(fd, bytes, length);
 }
@@ -203,9 +190,12 @@ NATIVE(write_file) {
   const char *bytes = string->bytes + done;
   size_t length = string->length - (size_t)done;
   bool is_seekable = file_of(args[0])->is_seekable;
+  sigset_t mask;
+  write_begin_quietly(&mask);
   long written = is_falsy(args[4]) ? SYSTEM_CALL(thread, pwrite(fd, bytes, length, offset + done))
                  : is_seekable     ? SYSTEM_CALL(thread, append(fd, bytes, length))
-                                   : SYSTEM_CALL(thread, write_stream(fd, bytes, length));
+                                   : SYSTEM_CALL(thread, write(fd, bytes, length));
+  write_end_quietly(&mask, written != (long)length);
   if (written == -EAGAIN) return await_file(thread, file_of(args[0]), fd, POLLOUT);
   if (written < 0) return raise_system_error(thread, (int)-written);
   return value_from_number((double)(done + written));

@@ -242,10 +242,15 @@ static void *thread_main(void *context) {
   return NULL;
 }
 
-static bool start_os_thread(ThreadList *list, ScriptThread *record, const char *name,
+// A host's signals are for its own threads, even those that it blocks only later, to wait for them.
+static bool start_os_thread(const Thread *parent, ScriptThread *record, const char *name,
                             Error *error) {
+  ThreadList *list = parent->list;
   if (!thread_list_announce_birth(list)) return error_set(error, "the runtime is shutting down");
-  if (os_thread_start(&record->handle, name, thread_main, record, error)) return true;
+  if ((runtime_of(parent)->is_embedded ? os_thread_start : os_thread_start_unmasked)(
+          &record->handle, name, thread_main, record, error)) {
+    return true;
+  }
   thread_list_cancel_birth(list);
   return false;
 }
@@ -264,7 +269,7 @@ Value script_thread_launch(Thread *thread, Instance *object, Value function, boo
   Error error;
   const String *name = as_string(object->fields[FIELD_NAME]);
   SEND_EVENT(thread->list, EVENT_THREAD_LAUNCH, .thread = thread, .launch = record);
-  bool has_started = start_os_thread(thread->list, record, name->bytes, &error);
+  bool has_started = start_os_thread(thread, record, name->bytes, &error);
   if (!has_started) abort_birth(record);
 
   mutex_lock(&table_of(thread)->lock);

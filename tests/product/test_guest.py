@@ -1,0 +1,57 @@
+"""The process is the host's, or on the command line behaves as other programs' do."""
+
+import json
+import signal
+from pathlib import Path
+
+import pytest
+from harness import BUILD, NESTBOX, Result, run, run_command, write_script
+
+
+@pytest.mark.parametrize("way", ["sigwait", "sandbox"])
+def test_a_host_keeps_its_ways(way: str) -> None:
+    assert run_command([BUILD / "tests/particular_host", way]).stdout == "ok\n"
+
+
+@pytest.mark.parametrize("where", ["{}", "Thread.start {{ {} }}"], ids=["main", "thread"])
+def test_a_program_that_a_script_starts_has_no_signal_blocked(tmp_path: Path, where: str) -> None:
+    source = """
+        import "ffi" for Library
+        import "thread" for Thread
+        var system = Library.process.function("system", "int(const char*)")
+    """ + where.format('    system.call("exec grep SigBlk /proc/self/status")')
+    assert run(write_script(tmp_path, source)).stdout.split() == ["SigBlk:", "0" * 16]
+
+
+def run_limited(folder: Path, limit: str, source: str, status: int) -> Result:
+    shell = ["sh", "-c", f'ulimit -c 0; ulimit -S {limit}; exec "$@"', "sh"]
+    script = write_script(folder, source)
+    result = run_command([*shell, NESTBOX, "--trace=t.json", script], cwd=folder, status=status)
+    assert "Runtime shutdown" in [e["name"] for e in json.loads((folder / "t.json").read_text())]
+    return result
+
+
+def test_the_soft_limit_on_cpu_time_ends_a_script_in_order(tmp_path: Path) -> None:
+    source = 'System.print("before")\nwhile (true) {}'
+    assert run_limited(tmp_path, "-t 1", source, -signal.SIGXCPU).stdout == "before\n"
+
+
+def test_a_scripts_write_past_the_size_limit_is_an_error(tmp_path: Path) -> None:
+    source = """
+        import "io" for File
+        System.print(Fiber.new { File.create("big") {|file| file.writeBytes("x" * 1e6) } }.try())
+    """
+    assert run_limited(tmp_path, "-f 200", source, 0).stdout == "file too large\n"
+
+
+def test_native_codes_write_past_the_size_limit_ends_it_in_order(tmp_path: Path) -> None:
+    source = """
+        import "ffi" for Library
+        import "io" for File
+        import "timer" for Timer
+        File.create("big") {}
+        System.print("before")
+        Library.process.function("truncate", "int(const char*, long)").call("big", 1e6)
+        Timer.sleep(1e9)
+    """
+    assert run_limited(tmp_path, "-f 200", source, -signal.SIGXFSZ).stdout == "before\n"
