@@ -145,3 +145,20 @@ def test_a_module_of_40000_variables_opens(tmp_path: Path) -> None:
     report = visualvm.read(tmp_path / "heap.hprof", "wren.Range")
     assert report.dangling == 0
     assert only(report, "wren.Range").path == ["wren.Range", "class main.$module$2", "root"]
+
+
+def test_frames_of_namesakes_are_apart(tmp_path: Path) -> None:
+    write_script(tmp_path, "var Task = Fn.new {|next| next.call() }", "a/util.wren")
+    write_script(tmp_path, "var Task = Fn.new {|next| next.call() }", "b/util.wren")
+    source = """
+        import "debug" for Debug
+        import "meta" for Meta
+        import "./a/util" for Task as A
+        import "./b/util" for Task as B
+        A.call { B.call { Meta.eval("Debug.dumpHeap(\\"h.hprof\\")") } }
+    """
+    run(write_script(tmp_path, source).name, cwd=tmp_path)
+    frames = visualvm.read(tmp_path / "h.hprof").frames["main"]
+    assert len(set(frames)) == len(frames)
+    assert {"a/util.wren", "b/util.wren", "main.wren"} < {frame.file for frame in frames}
+    assert any(frame.file.startswith("main@eval-") for frame in frames)

@@ -100,7 +100,7 @@ def test_threads_monitors_and_our_own_events(tmp_path: Path) -> None:
         e for e in of_type(events, "jdk.ThreadStart") if e["thread"]["javaName"] == "waiter"
     ]
     assert started["parentThread"]["javaName"] == "main"
-    assert ("main.(script).{5}", 6) in jfr.frames(started)
+    assert ("main.(script).{6}", 7) in jfr.frames(started)
 
     [wait] = of_type(events, "jdk.JavaMonitorEnter")
     assert wait["eventThread"]["javaName"] == "waiter"
