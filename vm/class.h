@@ -53,12 +53,12 @@ struct Class {
   Class *superclass;
   String *name;
   Module *module;
+  Naming naming;
   List *field_names;    // Its own fields, which follow the inherited ones. May be NULL.
   List *static_fields;  // Of Variables. May be NULL.
   Value attributes;
   NativeStep *step;         // Not inherited, since a subclass may iterate in its own way.
-  NativeBinding allocator;  // These three are for a foreign class.
-  Naming allocator_naming;
+  NativeBinding allocator;  // These two are for a foreign class.
   void (*finalize)(void *payload);
   uint8_t instance_kind;  // An ObjectKind.
   uint8_t flags;

@@ -204,7 +204,7 @@ static Class *new_class_pair(Thread *thread, const ClassTemplate *template,
   class->header.class = metaclass;
   class->module = metaclass->module = template->module;
   class->name = template->name;
-  class->allocator_naming = template->allocator_naming;
+  class->naming = template->naming;
   class->field_names = template->field_names;
   class->field_count += list_count(template->field_names);
   metaclass->name = string_concatenate(thread, class->name, suffix);

@@ -24,7 +24,7 @@ typedef struct {
   List *static_fields;  // Stand-ins for the Variables that each class gets.
   Map *class_attributes;
   Map *method_attributes;
-  Naming allocator_naming;
+  Naming naming;
   bool is_foreign;
   uint32_t method_count;
   MethodTemplate methods[];

@@ -99,7 +99,7 @@ void describe_frame(const Frame *frame, FrameStyle style, Buffer *out) {
 
 void describe_allocator(const Frame *frame, Buffer *out) {
   SCOPED_BUFFER(owner);
-  function_append_allocator_owner(frame->function, &owner);
+  class_append_name(frame->function->owner, &owner);
   text_append_printable(out, owner.bytes, owner.length);
   buffer_append_text(out, "." ALLOCATOR_NAME "(Native Method)");
   out->failed |= owner.failed;

@@ -140,25 +140,27 @@ void function_append_file_name(const Function *function, Buffer *out) {
   if (!function->naming.text_hash) buffer_append_text(out, ".wren");
 }
 
-static void append_owner(const Function *function, const Naming *naming, Buffer *out) {
-  if (!function->class_name) {
-    append_module(function->module, function->kind == FUNCTION_SCRIPT, out);
-    return;
-  }
+static void append_class(const Module *module, const String *name, const Naming *naming,
+                         Buffer *out) {
   if (!keeps_short_name(naming->claim)) {
-    function_append_origin(function, out);
+    append_module(module, false, out);
+    append_text_hash(naming, out);
     buffer_append_byte(out, '.');
   }
-  buffer_append_text(out, function->class_name->bytes);
+  buffer_append_text(out, name->bytes);
   if (naming->class_number) buffer_printf(out, "#%u", naming->class_number + 1);
 }
 
-void function_append_owner_name(const Function *function, Buffer *out) {
-  append_owner(function, &function->naming, out);
+void class_append_name(const Class *class, Buffer *out) {
+  append_class(class->module, class->name, &class->naming, out);
 }
 
-void function_append_allocator_owner(const Function *constructor, Buffer *out) {
-  append_owner(constructor, &constructor->owner->allocator_naming, out);
+void function_append_owner_name(const Function *function, Buffer *out) {
+  if (function->class_name) {
+    append_class(function->module, function->class_name, &function->naming, out);
+  } else {
+    append_module(function->module, function->kind == FUNCTION_SCRIPT, out);
+  }
 }
 
 void function_append_member_name(const Function *function, Buffer *out) {

@@ -53,8 +53,8 @@ MUST_CHECK bool naming_claim_method(Vm *vm, const Module *module, const String *
 void function_append_owner_name(const Function *function, Buffer *out);
 void function_append_member_name(const Function *function, Buffer *out);
 void function_append_full_name(const Function *function, Buffer *out);
-// The owner of the allocator that a foreign class's constructor calls.
-void function_append_allocator_owner(const Function *constructor, Buffer *out);
+// For a class by itself, as what is allocated. It grows if any other class has its name.
+void class_append_name(const Class *class, Buffer *out);
 
 // Names the text that the function's lines count in: "main", "a/util" or "main@eval-5c1e07b2".
 void function_append_origin(const Function *function, Buffer *out);

@@ -82,7 +82,7 @@ static bool read_line(const Reader *reader, const char *start, const char *end) 
     return stored_profile_fail(reader->stored, STATUS_RUNTIME_ERROR, reader->error,
                                "out of memory");
   }
-  double weight = (double)strtoull(space + 1, NULL, 10) * (is_allocation ? 1 : NS_PER_US);
+  double weight = (double)strtoull(space + 1, NULL, 10) * (is_allocation ? 1 : (double)NS_PER_US);
   return begin(reader, is_allocation) &&
          stored_profile_add(reader->stored, &stack, thread.length > 0 ? thread.bytes : "(unnamed)",
                             buffer_text(&class_name), 0, weight, reader->error);

@@ -73,7 +73,7 @@ static MethodId find_allocator(StackTable *table, const Function *constructor) {
   MethodId method = stack_table_find_method(table, key);
   if (method != METHOD_UNKNOWN) return method;
   SCOPED_BUFFER(owner);
-  function_append_allocator_owner(constructor, &owner);
+  class_append_name(constructor->owner, &owner);
   const Module *module = constructor->module;
   MethodInfo info = {.kind = module->builtin ? METHOD_KIND_BUILT_IN : METHOD_KIND_FOREIGN,
                      .class_name = owner.bytes,
@@ -189,9 +189,11 @@ static const String *variable_of_new_cell(const Frame *frame) {
 
 const char *stack_walk_name_allocation(const Thread *thread, const Class *class, Buffer *room) {
   if (!class || !class->name) return "[unknown]";
-  if (class != thread->core.cell) return class->name->bytes;
-  Frame frame = frames_of_thread(thread);
-  const String *variable = variable_of_new_cell(&frame);
-  if (variable) buffer_printf(room, "%s(%s)", class->name->bytes, variable->bytes);
-  return room->length > 0 && !room->failed ? room->bytes : class->name->bytes;
+  class_append_name(class, room);
+  if (class == thread->core.cell) {
+    Frame frame = frames_of_thread(thread);
+    const String *variable = variable_of_new_cell(&frame);
+    if (variable) buffer_printf(room, "(%s)", variable->bytes);
+  }
+  return room->failed ? class->name->bytes : room->bytes;
 }

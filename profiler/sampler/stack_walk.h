@@ -15,7 +15,7 @@
 StackId stack_walk(StackTable *table, const Thread *thread, Activity activity);
 
 // Names what the thread is allocating: its class, or "Cell(total)" for the cell of a captured
-// variable, which a script never asked for. The result may be in `room`.
+// variable, which a script never asked for. The result is usually in `room`.
 const char *stack_walk_name_allocation(const Thread *thread, const Class *class, Buffer *room);
 
 #endif

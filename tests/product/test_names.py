@@ -198,3 +198,15 @@ def test_a_cell_is_named_for_its_variable(tmp_path: Path) -> None:
     made = {stack[-1] for stack in allocations(write_script(tmp_path, source))}
     cells = {name for name in made if "Cell" in name}
     assert cells == {"[new Cell(step)]", "[new Cell(total)]", "[new Cell(later)]"}
+
+
+def test_allocated_classes_of_one_name(tmp_path: Path) -> None:
+    for name in ("csv", "xml"):
+        write_script(tmp_path, "class Row {\nconstruct new() {}\n}", f"{name}.wren")
+    source = """
+        import "./csv" for Row as A
+        import "./xml" for Row as B
+        for (i in 1..50000) [A.new(), B.new()]
+    """
+    made = {stack[-1] for stack in allocations(write_script(tmp_path, source))}
+    assert {"[new csv.Row]", "[new xml.Row]"} < made

@@ -50,9 +50,7 @@ void name_class(Unit *unit, const Node *node, ClassTemplate *class) {
     const FunctionInfo *info = method->function;
     ++*count_of(unit, class, signature_of(unit, info), is_on_the_class(info));
   }
-  if (class->is_foreign) {
-    class->allocator_naming = claim(unit, class, unit_format(unit, ALLOCATOR_NAME), (Naming){0});
-  }
+  class->naming = claim(unit, class, unit_format(unit, ALLOCATOR_NAME), (Naming){0});
 }
 
 Naming name_method(Unit *unit, const ClassTemplate *class, const FunctionInfo *method) {

@@ -6,7 +6,7 @@
 #include "vm/compiler/emitter.h"
 
 Naming name_script(Unit *unit);
-// Comes before the naming of a CLASS's methods. Names its allocator, if it is foreign.
+// Names a CLASS itself, and must come before the naming of its methods.
 void name_class(Unit *unit, const Node *node, ClassTemplate *class);
 Naming name_method(Unit *unit, const ClassTemplate *class, const FunctionInfo *method);
 Naming name_block(const Emitter *around, const String *outer_name, const Node *block);
