@@ -29,7 +29,7 @@ typedef struct {
 static inline Meter meter_start(int64_t clock_ns) { return (Meter){clock_ns, clock_ns, false}; }
 
 // For a tick that finds the thread running, `gap_ns` after the last tick. Returns the sample's
-// weight, or 0 if the thread has had no processor since.
+// weight, or 0 if there is to be none, as when the thread has had no processor since.
 int64_t meter_charge(Meter *meter, int64_t clock_ns, int64_t period_ns, int64_t gap_ns);
 
 // For a tick that finds it idle. Returns 0.

@@ -211,6 +211,10 @@ static void write_off(Sampler *sampler, Slot *slot, const Thread *thread) {
 
 // Returns the CPU time that a sample would stand for, or 0 if the thread is not running.
 static int64_t weigh_cpu(const Slot *slot, Meter *meter, const Thread *thread, int64_t gap_ns) {
+  // A paused clock can be read with no system call.
+  if (script_clock_is_paused(&thread->script_clock)) {
+    return meter_pass(meter, read_clock(slot, thread));
+  }
   if (is_idle(thread)) return meter_pass(meter, meter->read_ns);
   int64_t clock_ns = read_clock(slot, thread);
   // A native thread may be computing or blocked in a system call, and only the kernel knows which.

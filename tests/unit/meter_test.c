@@ -40,8 +40,15 @@ START_TEST(a_running_thread_is_charged_what_its_clock_gained) {
   ck_assert_int_eq(meter_charge(&meter, 9001000, PERIOD_NS, 20 * NS_PER_MS), 9000000);
 }
 
+START_TEST(a_late_tick_samples_only_a_long_burst) {
+  Meter meter = meter_start(0);
+  ck_assert_int_eq(meter_charge(&meter, 200000, PERIOD_NS, 5 * NS_PER_MS), 0);
+  ck_assert_int_ge(meter_charge(&meter, 4200000, PERIOD_NS, 5 * NS_PER_MS), 4000000);
+}
+
 void add_tests(TCase *tests) {
   tcase_add_loop_test(tests, bursts_keep_their_total_and_their_shares, 0, COUNT_OF(BURSTS_NS));
+  tcase_add_test(tests, a_late_tick_samples_only_a_long_burst);
   tcase_add_test(tests, one_sample_is_not_blamed_for_all_that_went_unseen);
   tcase_add_test(tests, a_running_thread_is_charged_what_its_clock_gained);
 }
