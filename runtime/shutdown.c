@@ -5,10 +5,10 @@
 // it takes for a failed start-up to unwind through the same table.
 
 #include "base/console.h"
-#include "runtime/control/fault_handler.h"
 #include "runtime/control/listener.h"
 #include "runtime/control/signals.h"
 #include "runtime/daemons/daemons.h"
+#include "runtime/diagnostics/fault_handler.h"
 #include "runtime/diagnostics/flight_recorder.h"
 #include "runtime/diagnostics/gc_log.h"
 #include "runtime/diagnostics/heap_dumps.h"

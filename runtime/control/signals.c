@@ -10,9 +10,9 @@
 #include "base/fork.h"
 #include "base/os_thread.h"
 #include "base/output_file.h"
-#include "runtime/control/fault_handler.h"
 #include "runtime/control/listener.h"
 #include "runtime/daemons/daemons.h"
+#include "runtime/diagnostics/fault_handler.h"
 #include "runtime/io/stalled_streams.h"
 #include "runtime/kernel/life_cycle.h"
 #include "runtime/kernel/subsystem.h"
@@ -170,9 +170,8 @@ static void *catch_signals(void *context) {
 }
 
 static bool start(Runtime *runtime, Error *error) {
-  // Whoever asks for a recording wants it most after a crash, even if the signals are a host's.
-  if (is_owner(runtime) || runtime->options.record) fault_handler_install(runtime);
   if (!is_owner(runtime)) return true;
+  fault_handler_install(runtime);
   if (catcher.is_first_thread) {
     sem_post(&catcher.may_start);
   } else if (!os_thread_start(&catcher.thread, "Signal catcher", catch_signals, runtime, error)) {

@@ -8,22 +8,22 @@
 #include "base/console.h"
 #include "base/output_path.h"
 #include "profiler/jfr/feed.h"
+#include "runtime/diagnostics/fault_handler.h"
 #include "runtime/diagnostics/profiling.h"
 #include "runtime/kernel/life_cycle.h"
 #include "runtime/kernel/subsystem.h"
 #include "runtime/references/references.h"
 
 #define PERIODIC_EVENTS_NS NS_PER_SECOND
-// The daemon may need a lock that the crashed thread holds.
-#define CRASH_PATIENCE_NS (5 * NS_PER_SECOND)
 
 typedef struct FlightRecorder {
   Runtime *runtime;
   Recorder *recorder;
   Feed *feed;
   Daemon daemon;
-  pid_t process;  // The daemon's.
-  // A crashed thread takes the first, sets the other two, and waits for the daemon to clear the
+  Daemon rescuer;
+  pid_t process;  // Not that of a child which is writing a heap dump.
+  // A crashed thread takes the first, sets the other two, and waits for the rescuer to clear the
   // last.
   bool has_crashed;
   const Thread *crashed_thread;
@@ -69,13 +69,6 @@ static void list_processes_again(FlightRecorder *flight) {
 static int64_t keep_recording(void *context, UNUSED int64_t woken_ns) {
   FlightRecorder *flight = context;
   SCOPED_LOCK(&flight->lock);
-  const char *crash = LOAD_ACQUIRE(flight->crash);
-  if (crash) {
-    feed_crash(flight->feed, flight->crashed_thread, crash);
-    STORE_RELEASE(flight->crash, NULL);
-    // The process is about to end, unless a host's handler mends the fault.
-    return clock_deadline_after(PERIODIC_EVENTS_NS);
-  }
   if (flight->has_stopped) return NO_DEADLINE;
   if (clock_now_ns() >= flight->periodic_due_ns) add_periodic_events(flight);
   Error error;
@@ -87,21 +80,34 @@ static int64_t keep_recording(void *context, UNUSED int64_t woken_ns) {
   return MIN(deadline_ns, flight->periodic_due_ns);
 }
 
-// A signal handler may not call malloc, which may be what crashed, so the daemon does the writing.
+// Crashes. The commonest are inside malloc, whose lock on the crashed thread's arena then stays
+// held. So the writing is left to a thread that has done nothing else. Any other may have freed
+// blocks of that arena, which malloc would hand back to it, and could then not grow.
+
+static int64_t rescue(void *context, UNUSED int64_t woken_ns) {
+  FlightRecorder *flight = context;
+  const char *crash = LOAD_ACQUIRE(flight->crash);
+  if (!crash) return NO_DEADLINE;
+  SCOPED_LOCK(&flight->lock);
+  feed_crash(flight->feed, flight->crashed_thread, crash);
+  STORE_RELEASE(flight->crash, NULL);
+  return NO_DEADLINE;
+}
+
 void flight_recorder_save_after_crash(Runtime *runtime, const Thread *thread,
-                                      const char *signal_name) {
+                                      const char *signal_name, int64_t deadline_ns) {
   FlightRecorder *flight = runtime->flight_recorder;
-  if (!recorder_is_running(flight->recorder) || flight->process != getpid()) return;
+  if (!flight || flight->process != getpid() || !recorder_is_running(flight->recorder)) return;
   bool is_first = !__atomic_exchange_n(&flight->has_crashed, true, __ATOMIC_ACQ_REL);
   if (is_first) {
     flight->crashed_thread = thread;
     STORE_RELEASE(flight->crash, signal_name);
-    if (!daemon_wake(&flight->daemon, NULL)) return;
+    if (!daemon_wake(&flight->rescuer, NULL)) return;
   }
-  int64_t deadline_ns = clock_deadline_after(CRASH_PATIENCE_NS);
   do {
     poll(NULL, 0, 1);
   } while (LOAD_ACQUIRE(flight->crash) && clock_now_ns() < deadline_ns);
+  // The process is about to end, unless a host's handler mends the fault.
   if (is_first) STORE_RELEASE(flight->has_crashed, false);
 }
 
@@ -132,6 +138,11 @@ static bool run_command(FlightRecorder *flight, const Verb *command, const Recor
                         Buffer *reply, Error *error) {
   SCOPED_LOCK(&flight->lock);
   if (flight->has_stopped) return error_set(error, "the runtime is shutting down");
+  if (command->command == RECORDER_START) {
+    // Whoever asks for a recording wants it most after a crash, even if the signals are a host's.
+    if (!daemon_wake(&flight->rescuer, error)) return false;
+    fault_handler_install(flight->runtime);
+  }
   // It waits for our lock, and so sees what the command has changed.
   bool has_work = command->command == RECORDER_START || flight->has_daemon;
   if (has_work && !(flight->has_daemon = daemon_wake(&flight->daemon, error))) return false;
@@ -177,9 +188,11 @@ static bool start(Runtime *runtime, Error *error) {
   *flight = (FlightRecorder){.runtime = runtime,
                              .recorder = recorder_new(clock_now_ns(), clock_epoch_ns()),
                              .daemon = {"recorder", keep_recording, .context = flight},
+                             .rescuer = {"crash recorder", rescue, .context = flight},
                              .process = getpid(),
                              .periodic_due_ns = NO_DEADLINE};
   daemon_init(&flight->daemon);
+  daemon_init(&flight->rescuer);
   mutex_init(&flight->lock, LOCK_CONTROL);
   if (flight->recorder) {
     flight->feed =
@@ -213,11 +226,13 @@ void flight_recorder_stop(Runtime *runtime) {
   FlightRecorder *flight = runtime->flight_recorder;
   if (flight->feed) finish(flight, life_cycle_reason(runtime));
   daemon_stop(&flight->daemon);
+  daemon_stop(&flight->rescuer);
 }
 
 static bool destroy(Runtime *runtime) {
   FlightRecorder *flight = runtime->flight_recorder;
   daemon_destroy(&flight->daemon);
+  daemon_destroy(&flight->rescuer);
   feed_free(flight->feed);
   recorder_free(flight->recorder);
   mutex_destroy(&flight->lock);

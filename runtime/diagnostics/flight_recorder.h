@@ -18,9 +18,9 @@ void flight_recorder_stop(Runtime *runtime);
 MUST_CHECK bool flight_recorder_command(Runtime *runtime, const char *verb, int argument_count,
                                         char *const *arguments, Buffer *reply, Error *error);
 
-// For the fault handler: returns once the recordings' files hold everything up to now, or that has
-// taken too long. `thread` is the caller's, or NULL.
+// For the fault handler: returns once the recordings' files hold everything up to now, or at the
+// deadline. `thread` is the caller's, or NULL.
 void flight_recorder_save_after_crash(Runtime *runtime, const Thread *thread,
-                                      const char *signal_name);
+                                      const char *signal_name, int64_t deadline_ns);
 
 #endif

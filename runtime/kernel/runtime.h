@@ -27,6 +27,10 @@ typedef struct Runtime {
   struct LifeCycle *life_cycle;
   size_t started_subsystems;
 
+  // For the fault handler, which all the runtimes of a process share.
+  struct Runtime *next_watched;
+  Listener fault_listener;
+
   // See inheritance.h.
   struct {
     void (*restart)(struct Runtime *runtime);

@@ -29,3 +29,26 @@ def test_a_crash(tmp_path: Path, program: list[str], crash: str, fault: signal.S
     recording = (tmp_path / "r.jfr").read_bytes()
     assert b"busyBeforeCrash" in recording
     assert fault.name.encode() in recording
+
+
+def test_a_crash_inside_malloc(tmp_path: Path) -> None:
+    source = """
+        class Host {
+          foreign static freeTwice()
+        }
+        for (i in 1..200) List.filled(2e5, 0)
+        Host.freeTwice()
+    """
+    options = {"NESTBOX_OPTIONS": "--record=r.jfr", "ASAN_OPTIONS": "abort_on_error=1"}
+    command = [BUILD / "tests/host", "free", source]
+    run_command(command, cwd=tmp_path, env=options, status=-signal.SIGABRT)
+    assert b"freeTwice" in (tmp_path / "r.jfr").read_bytes()
+
+
+def test_every_vm_of_the_process_is_saved(tmp_path: Path) -> None:
+    command = [BUILD / "tests/host", "exit", BUSY, IN_HOST % signal.SIGABRT]
+    options = {"NESTBOX_OPTIONS": "--record=r.jfr"}
+    result = run_command(command, cwd=tmp_path, env=options, status=-signal.SIGABRT)
+    assert "[native] in Host.crash(_)" in result.stderr
+    assert b"busyBeforeCrash" in (tmp_path / "r.jfr").read_bytes()
+    assert b"SIGABRT" in (tmp_path / "r.2.jfr").read_bytes()

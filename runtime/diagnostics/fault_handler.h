@@ -5,12 +5,13 @@
 // puts back whatever handled the signal before, and lets the signal take its course, so that a core
 // dump, a debugger or a host's crash reporter sees the crash as it was.
 
-#ifndef NESTBOX_RUNTIME_CONTROL_FAULT_HANDLER_H
-#define NESTBOX_RUNTIME_CONTROL_FAULT_HANDLER_H
+#ifndef NESTBOX_RUNTIME_DIAGNOSTICS_FAULT_HANDLER_H
+#define NESTBOX_RUNTIME_DIAGNOSTICS_FAULT_HANDLER_H
 
 #include "runtime/kernel/runtime.h"
 
-// On a runtime's first thread. It does nothing while another runtime has the handler.
+// The process has the handler for as long as any runtime wants it. Asking twice does no harm. Of
+// the threads that are there already, only the caller gets a stack for it.
 void fault_handler_install(Runtime *runtime);
 bool fault_handler_is_installed(const Runtime *runtime);
 // The thread list must be empty.

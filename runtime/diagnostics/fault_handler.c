@@ -1,16 +1,20 @@
-#include "runtime/control/fault_handler.h"
+#include "runtime/diagnostics/fault_handler.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/console.h"
 #include "base/fork.h"
 #include "runtime/diagnostics/flight_recorder.h"
 #include "vm/describe.h"
 
 enum { HANDLER_STACK_BYTES = 64 * 1024, MAX_LINE_BYTES = 512 };
+
+// A recorder may need a lock that the crashed thread holds.
+#define PATIENCE_NS (5 * NS_PER_SECOND)
 
 static const struct {
   int number;
@@ -21,7 +25,8 @@ static const struct {
               {SIGFPE, "SIGFPE"},
               {SIGABRT, "SIGABRT"}};
 
-static Runtime *watched;
+static Mutex lock = MUTEX_INITIALIZER(LOCK_LEAF);  // Guards the rest, but not from the handler.
+static Runtime *watched;                           // The first of a list.
 static struct sigaction previous[COUNT_OF(FAULTS)];
 static pthread_key_t stack_key;
 static bool has_stack_key;
@@ -72,8 +77,8 @@ static void print_frame(UNUSED void *context, const Frame *frame, size_t omitted
 }
 
 // We cannot take the list's lock. If the walk faults, the process dies, as it was about to.
-static const Thread *find_crashed_thread(void) {
-  FOR_EACH_THREAD (thread, watched->vm->threads) {
+static const Thread *find_crashed_thread(const Runtime *runtime) {
+  FOR_EACH_THREAD (thread, runtime->vm->threads) {
     if (thread->kernel_id == gettid()) return thread;
   }
   return NULL;
@@ -105,44 +110,75 @@ static void on_fault(int number, siginfo_t *info, UNUSED void *machine) {
   size_t index = 0;
   while (FAULTS[index].number != number) index++;
   sigaction(number, &previous[index], NULL);
-  const Thread *thread = find_crashed_thread();
-  // First, since the report's walk of the stack may fault again.
-  flight_recorder_save_after_crash(watched, thread, FAULTS[index].name);
-  report(FAULTS[index].name, thread);
+  // The recordings come first, since the report's walk of the stack may fault again.
+  int64_t deadline_ns = clock_deadline_after(PATIENCE_NS);
+  const Thread *reported = NULL;
+  for (Runtime *each = LOAD_ACQUIRE(watched); each; each = LOAD_ACQUIRE(each->next_watched)) {
+    const Thread *thread = find_crashed_thread(each);
+    flight_recorder_save_after_crash(each, thread, FAULTS[index].name, deadline_ns);
+    // One OS thread may serve several VMs. The one to show is in a script.
+    if (thread && (!reported || (!reported->run && thread->run))) reported = thread;
+  }
+  report(FAULTS[index].name, reported);
   // A real fault happens again when we return. One that was sent must be sent again.
   if (info->si_code <= 0) (void)raise(number);
 }
 
-void fault_handler_install(Runtime *runtime) {
-  Runtime *none = NULL;
-  if (!__atomic_compare_exchange_n(&watched, &none, runtime, false, __ATOMIC_ACQ_REL,
-                                   __ATOMIC_RELAXED))
-    return;
+static void take_signals(void) {
   if (!has_stack_key) has_stack_key = pthread_key_create(&stack_key, free_stack) == 0;
-  static EventHandler *const HANDLERS[EVENT_COUNT] = {[EVENT_THREAD_ATTACH] = give_stack};
-  static Listener listener = {.handlers = HANDLERS};
-  events_listen(runtime->vm->threads, &listener, ALL_EVENTS);
-
   // The collector must not stop a thread here, where it would not find the thread's stack.
   struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
   sigfillset(&action.sa_mask);
   for (size_t i = 0; i < COUNT_OF(FAULTS); i++) sigaction(FAULTS[i].number, &action, &previous[i]);
 }
 
-bool fault_handler_is_installed(const Runtime *runtime) { return LOAD_ACQUIRE(watched) == runtime; }
-
-void fault_handler_remove(UNUSED Runtime *runtime) {
+static void give_signals_back(void) {
   for (size_t i = 0; i < COUNT_OF(FAULTS); i++) {
     // A host may have put its own in place of ours since.
     struct sigaction current;
     sigaction(FAULTS[i].number, NULL, &current);
     if (current.sa_sigaction == on_fault) sigaction(FAULTS[i].number, &previous[i], NULL);
   }
-  STORE_RELEASE(watched, NULL);
+}
+
+// Returns the link that points to the runtime, or else the one at the end of the list.
+static Runtime **find_link(const Runtime *runtime) {
+  Runtime **link = &watched;
+  while (*link && *link != runtime) link = &(*link)->next_watched;
+  return link;
+}
+
+static bool add_to_list(Runtime *runtime) {
+  SCOPED_LOCK(&lock);
+  Runtime **link = find_link(runtime);
+  if (*link) return false;
+  if (!watched) take_signals();
+  runtime->next_watched = NULL;
+  STORE_RELEASE(*link, runtime);
+  return true;
+}
+
+void fault_handler_install(Runtime *runtime) {
+  static EventHandler *const HANDLERS[EVENT_COUNT] = {[EVENT_THREAD_ATTACH] = give_stack};
+  if (!add_to_list(runtime)) return;
+  runtime->fault_listener.handlers = HANDLERS;
+  events_listen(runtime->vm->threads, &runtime->fault_listener, ALL_EVENTS);
+}
+
+bool fault_handler_is_installed(const Runtime *runtime) {
+  SCOPED_LOCK(&lock);
+  return *find_link(runtime);
+}
+
+void fault_handler_remove(Runtime *runtime) {
+  SCOPED_LOCK(&lock);
+  STORE_RELEASE(*find_link(runtime), runtime->next_watched);
+  if (!watched) give_signals_back();
 }
 
 static void remove_in_child(void) {
-  if (watched) fault_handler_remove(watched);
+  if (watched) give_signals_back();
+  watched = NULL;
 }
 
 FORK_HOOK(FORK_PROCESS, .in_child = remove_in_child);
