@@ -50,6 +50,8 @@ void os_thread_ask_for_prompt_wakes(void) {
   prctl(PR_SET_TIMERSLACK, 1UL);
   if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
   attributes.slice_ns = SHORTEST_SLICE_NS;
+  // Among real-time threads only priority counts, and this one has inherited its starter's.
+  if (attributes.priority > 0) attributes.priority++;
   syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
