@@ -68,6 +68,8 @@ static void list_processes_again(FlightRecorder *flight) {
 // does not decide the exit status, since the file is tried again.
 static int64_t keep_recording(void *context, UNUSED int64_t woken_ns) {
   FlightRecorder *flight = context;
+  // We might hang in malloc, and keep the rescuer from the lock.
+  if (LOAD_ACQUIRE(flight->has_crashed)) return clock_deadline_after(PERIODIC_EVENTS_NS);
   SCOPED_LOCK(&flight->lock);
   if (flight->has_stopped) return NO_DEADLINE;
   if (clock_now_ns() >= flight->periodic_due_ns) add_periodic_events(flight);

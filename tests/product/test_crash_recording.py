@@ -32,17 +32,25 @@ def test_a_crash(tmp_path: Path, program: list[str], crash: str, fault: signal.S
 
 
 def test_a_crash_inside_malloc(tmp_path: Path) -> None:
+    # Once a chunk has filled, the recorder's thread has freed blocks of the script's arena. The
+    # block is too big for malloc's caches, so malloc finds the fault while it holds that arena.
     source = """
-        class Host {
-          foreign static freeTwice()
-        }
-        for (i in 1..200) List.filled(2e5, 0)
-        Host.freeTwice()
+        import "debug" for Trace
+        import "ffi" for Library
+        import "io" for File
+        var malloc = Library.process.function("malloc", "void*(size_t)")
+        var free = Library.process.function("free", "void(void*)")
+        for (i in 1..9000) Trace.span("%(i)" * 300) {}
+        while (!File.exists("r.jfr")) {}
+        var block = malloc.call(50000)
+        malloc.call(50000)
+        free.call(block)
+        free.call(block)
     """
-    options = {"NESTBOX_OPTIONS": "--record=r.jfr", "ASAN_OPTIONS": "abort_on_error=1"}
-    command = [BUILD / "tests/host", "free", source]
+    command = [NESTBOX, "--record=r.jfr", "-e", source]
+    options = {"ASAN_OPTIONS": "abort_on_error=1"}
     run_command(command, cwd=tmp_path, env=options, status=-signal.SIGABRT)
-    assert b"freeTwice" in (tmp_path / "r.jfr").read_bytes()
+    assert b"SIGABRT" in (tmp_path / "r.jfr").read_bytes()
 
 
 def test_every_vm_of_the_process_is_saved(tmp_path: Path) -> None:

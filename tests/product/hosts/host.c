@@ -60,14 +60,6 @@ static void fail(WrenVM *vm) { wrenAbortFiber(vm, 1); }
 
 static void crash(WrenVM *vm) { (void)raise((int)wrenGetSlotDouble(vm, 1)); }
 
-// Both are too big for malloc's caches, so it finds the fault while it holds its lock.
-static void free_twice(UNUSED WrenVM *vm) {
-  void *volatile block = malloc(5000), *volatile fence = malloc(5000);
-  free(block);
-  free(block);  // NOLINT(clang-analyzer-unix.Malloc)
-  free(fence);
-}
-
 static void quit(WrenVM *vm) { exit((int)wrenGetSlotDouble(vm, 1)); }
 
 static WrenForeignMethodFn bind_method(UNUSED WrenVM *vm, UNUSED const char *module,
@@ -77,7 +69,6 @@ static WrenForeignMethodFn bind_method(UNUSED WrenVM *vm, UNUSED const char *mod
   if (is(signature, "describe(_)")) return describe;
   if (is(signature, "tabulate(_)")) return tabulate;
   if (is(signature, "crash(_)")) return crash;
-  if (is(signature, "freeTwice()")) return free_twice;
   if (is(signature, "fail(_)")) return fail;
   return is(signature, "quit(_)") ? quit : NULL;
 }
