@@ -24,8 +24,7 @@ extern uint32_t fork_generation __attribute__((visibility("hidden")));
 
 // Hooks prepare in this order, and finish in the opposite one.
 typedef enum {
-  FORK_PROCESS,    // What the runtimes share.
-  FORK_COLLECTOR,  // Whatever itself suspends threads.
+  FORK_PROCESS,  // What the runtimes share.
   FORK_THREADS,
   FORK_HEAP,  // Whatever a runnable thread may wait for, and so must not be held any earlier.
   FORK_LOCKS,

@@ -74,6 +74,12 @@ Mutex *mutex_lock(Mutex *mutex) {
   return mutex;
 }
 
+bool mutex_try_lock(Mutex *mutex) {
+  if (pthread_mutex_trylock(mutex_handle(mutex)) != 0) return false;
+  note_locked(mutex->level);
+  return true;
+}
+
 void mutex_unlock(Mutex *mutex) {
   note_unlocked(mutex->level);
   pthread_mutex_unlock(&mutex->handle);

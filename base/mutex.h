@@ -17,6 +17,7 @@ typedef enum {
   LOCK_PROCESS,      // What the runtimes of one process share.
   LOCK_RUNTIME,      // A runtime's life cycle.
   LOCK_CONTROL,      // Starting and stopping a diagnostic.
+  LOCK_WORLD,        // The list of VMs, and the right to stop them all for the collector.
   LOCK_COMPILER,     // Modules and their variables.
   LOCK_SYMBOLS,      // Method signatures.
   LOCK_THREAD_LIST,  // Threads, and the requests made of them. Checkpoints run under it.
@@ -26,6 +27,10 @@ typedef enum {
   LOCK_DAEMON,       // A background thread's queue and stop flag.
   LOCK_DIAGNOSTIC,   // The data that a diagnostic gathers.
   LOCK_LEAF,         // Any other lock, under which at most a trace or console line is written.
+  LOCK_GC_CYCLE,     // These four are the concurrent collector's, whose barrier may run anywhere.
+  LOCK_GC_ROOTS,
+  LOCK_GC_MARKER,
+  LOCK_GC_CELLS,
   LOCK_TRACE,
   LOCK_CONSOLE,
 } LockLevel;
@@ -38,10 +43,14 @@ typedef struct {
 
 #define MUTEX_INITIALIZER(level) \
   { PTHREAD_MUTEX_INITIALIZER, level, 0 }
+// For one that is never held for longer than it would take to sleep and be woken.
+#define SPINNING_MUTEX_INITIALIZER(level) \
+  { PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, level, 0 }
 
 void mutex_init(Mutex *mutex, LockLevel level);
 void mutex_destroy(Mutex *mutex);
 Mutex *mutex_lock(Mutex *mutex);
+MUST_CHECK bool mutex_try_lock(Mutex *mutex);
 void mutex_unlock(Mutex *mutex);
 
 // For a fork's hooks, which hold several locks of one level. The child need not unlock.

@@ -1,5 +1,7 @@
 #include "gc/allocator.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "base/hash.h"
 #include "gc/collector.h"
@@ -43,6 +45,11 @@ void gc_allocator_empty(GcAllocator *allocator) {
       STORE_RELAXED(allocator->free_lists[kind][size_class], NULL);
     }
   }
+}
+
+void gc_allocator_reset(GcAllocator *allocator) {
+  memset(allocator->free_lists, 0, sizeof allocator->free_lists);
+  memset(allocator->held_back, 0, sizeof allocator->held_back);
 }
 
 static size_t random_below(GcAllocator *allocator, size_t bound) {
@@ -110,6 +117,10 @@ static bool collect_for_stress(GcAllocator *allocator) {
   uint64_t count = ++allocator->stressed_allocations;
   if (count < allocator->next_stress_collection) return false;
   allocator->next_stress_collection = count + count / STRESS_DIVISOR;
+  if (gc_is_exact()) {
+    allocator->needs |= GC_NEEDS_STRESS;
+    return false;
+  }
   gc_collect(allocator, "Stress");
   return true;
 }
@@ -121,7 +132,7 @@ GcAllocation gc_allocate_slowly(GcAllocator *allocator, GcKind kind, size_t size
 
   int64_t collected_ns = gc_thread_collection_ns();
   GcAllocation allocation = try_allocate(allocator, kind, size);
-  if (!allocation.memory) {
+  if (!allocation.memory && !gc_is_exact()) {
     // Once Boehm has failed it keeps failing without collecting, even if the data was dropped.
     gc_collect(allocator, "Heap limit");
     allocation = try_allocate(allocator, kind, size);

@@ -25,7 +25,15 @@ typedef enum {
   GC_KIND_COUNT
 } GcKind;
 
-// It must lie in scanned memory.
+// What an allocation has left for its thread's next safepoint. See gc_meet_needs.
+typedef enum {
+  GC_NEEDS_CYCLE = 1 << 0,
+  GC_NEEDS_STRESS = 1 << 1,
+  GC_NEEDS_COLLECTION = 1 << 2,
+  GC_NEEDS_ROOM = 1 << 3,  // It went past the limit: an error, unless that collection helps.
+} GcNeeds;
+
+// It must lie in a root block.
 typedef struct GcAllocator {
   void *free_lists[GC_KIND_COUNT][GC_SIZE_CLASSES];
 
@@ -35,6 +43,9 @@ typedef struct GcAllocator {
   size_t sample_interval_bytes;  // 0 for no samples. Any thread may store to it.
   int64_t bytes_until_sample;
   uint64_t random_state;
+
+  GcNeeds needs;
+  size_t unpaid_bytes;  // Allocated during a cycle, and not yet made up for by marking.
 
   bool is_stressed;  // Collect very often.
   uint64_t stressed_allocations;
@@ -59,6 +70,8 @@ void gc_allocator_destroy(GcAllocator *allocator);
 // Gives up the cells on the lists, which a collection would otherwise have to mark one by one. The
 // allocator's thread must not be using it.
 void gc_allocator_empty(GcAllocator *allocator);
+// The same, and also the cells that are held back for sampling.
+void gc_allocator_reset(GcAllocator *allocator);
 
 static inline size_t gc_rounded_size(size_t size) {
   return (size + GC_GRANULE - 1) & ~(size_t)(GC_GRANULE - 1);
@@ -77,5 +90,9 @@ ALWAYS_INLINE void *gc_allocate_quickly(GcAllocator *allocator, GcKind kind, siz
 }
 
 GcAllocation gc_allocate_slowly(GcAllocator *allocator, GcKind kind, size_t size);
+
+// The concurrent collector never collects inside an allocation. If one leaves `needs` set, its
+// thread must call this at its next safepoint. Returns false if the heap is over its limit.
+MUST_CHECK bool gc_meet_needs(GcAllocator *allocator);
 
 #endif

@@ -41,4 +41,16 @@ ALWAYS_INLINE void gc_before_overwriting(const void *cell, const uint64_t *words
   if (gc_needs_barrier()) gc_shade_words(cell, words, count);
 }
 
+// Marks a GC_STACK_OWNER now, since its stack is about to be written with no barrier.
+COLD void gc_shade_stack(void *owner);
+
+COLD uint64_t gc_shade_and_read(const uint64_t *place);
+
+// The one read barrier, for a table that is weak or whose entries are erased with no barrier. An
+// object that is fetched from there may not be in the snapshot, and so is shaded. If it is too late
+// for that, the object is dead though its entry has not been swept yet, and reads as 0.
+ALWAYS_INLINE uint64_t gc_read_weak(const uint64_t *place) {
+  return UNLIKELY(LOAD_ACQUIRE(gc_barrier_is_on)) ? gc_shade_and_read(place) : LOAD_ACQUIRE(*place);
+}
+
 #endif

@@ -40,11 +40,11 @@ typedef struct {
   void *(*run_active)(GcAction *action, void *context);
 } GcCollector;
 
-extern const GcCollector BOEHM_COLLECTOR;
+extern const GcCollector BOEHM_COLLECTOR, CONCURRENT_COLLECTOR;
 // The one that the process has chosen.
 extern const GcCollector *gc_collector;
 
-// The rest, but for the last, need the lock that run_exclusively takes.
+// The rest, but for the last two, need the lock that run_exclusively takes.
 
 // Returns the first of all threads' allocators.
 GcAllocator *gc_allocators(void);
@@ -67,5 +67,7 @@ void gc_events_commit(GcRecord *record);
 
 // Tells the listeners of the queued records. Call it, with no lock, after anything that may commit.
 void gc_events_publish(void);
+// Wakes the listeners' workers, with no lock. Returns false if there are none.
+bool gc_events_call_workers(void);
 
 #endif

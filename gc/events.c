@@ -101,6 +101,15 @@ void gc_events_publish(void) {
   }
 }
 
+bool gc_events_call_workers(void) {
+  SCOPED_LOCK(&listeners_lock);
+  bool has_workers = false;
+  for (GcListener *listener = listeners; listener; listener = listener->next) {
+    if (listener->wake_workers) has_workers |= listener->wake_workers(listener->context);
+  }
+  return has_workers;
+}
+
 static void *commit(void *record) {
   gc_events_commit(record);
   return NULL;

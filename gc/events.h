@@ -6,6 +6,19 @@
 
 #include "gc/timer.h"
 
+// Spells in which a thread that was allocating did the collector's work, while the others ran on.
+typedef struct {
+  uint64_t count;
+  int64_t sum_ns;
+  int64_t longest_ns;
+} GcAssists;
+
+static inline void gc_assists_add(GcAssists *assists, int64_t time_ns) {
+  assists->count++;
+  assists->sum_ns += time_ns;
+  assists->longest_ns = MAX(assists->longest_ns, time_ns);
+}
+
 typedef struct {
   uint64_t id;  // Counts the process's collections from 1.
   const char *cause;
@@ -18,6 +31,11 @@ typedef struct {
   size_t used_before_bytes;
   size_t used_after_bytes;
   size_t live_bytes;  // The survivors' own sizes, or 0 if no listener wanted them.
+
+  // The rest are the concurrent collector's.
+  int64_t pause_cpu_ns;  // What the pauses took of their thread's CPU time.
+  GcAssists assists;
+  bool is_abandoned;  // It was ended early, and freed nothing.
 } GcRecord;
 
 typedef struct {
@@ -47,6 +65,10 @@ typedef struct GcListener {
   // allocation. It must not allocate from the heap, nor take a lock before LOCK_DAEMON.
   void (*on_collection)(void *context, const GcRecord *record);
   bool wants_live_bytes;  // Counting them makes a collection about a tenth longer.
+
+  // A cycle has work for threads that call gc_work. Returns false if none will. It runs as
+  // `on_collection` does.
+  bool (*wake_workers)(void *context);
 
   size_t weak_references_left, finalizers_left;
   struct GcListener *next;

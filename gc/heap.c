@@ -3,15 +3,35 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "base/mutex.h"
 #include "base/system_memory.h"
 #include "gc/collector.h"
 
 const GcCollector *gc_collector = &BOEHM_COLLECTOR;
 
+static Mutex choice_lock = MUTEX_INITIALIZER(LOCK_LEAF);
+static GcChoice choice;
 static bool is_started;
 static size_t heap_limit;
 
+bool gc_choose(GcChoice wanted, GcChoice fallback, Error *error) {
+  SCOPED_LOCK(&choice_lock);
+  if (choice == GC_ANY_COLLECTOR) {
+    choice = wanted == GC_ANY_COLLECTOR ? fallback : wanted;
+    if (choice == GC_CONCURRENT) gc_collector = &CONCURRENT_COLLECTOR;
+  }
+  return wanted == GC_ANY_COLLECTOR || wanted == choice ||
+         error_set(error, "this process already uses --gc=%s, and its runtimes share one heap",
+                   gc_name());
+}
+
+const char *gc_name(void) { return gc_collector->name; }
+
+bool gc_is_exact(void) { return !gc_collector->is_conservative; }
+
 static void start_collector(void) {
+  Error error;
+  CHECK(gc_choose(GC_ANY_COLLECTOR, GC_BOEHM, &error), error.message);
   is_started = gc_collector->start();
   if (is_started) gc_set_heap_limit(system_memory_bytes() / 4 * 3);
 }

@@ -1,14 +1,29 @@
 // The collected heap, of which a process has one, shared by all its runtimes.
 //
-// Boehm's collector never moves an object, and finds pointers conservatively: any aligned word that
-// holds an object's address keeps it. It looks in the stacks and registers of registered threads,
-// in root blocks, and in the scanned objects that those reach. It does not look in C globals or in
-// memory from malloc. A pointer into the middle of an object counts only on a thread's stack.
+// One of two collectors looks after it. Neither ever moves an object. Both keep what root blocks
+// and tables refer to, and what that refers to in turn, and neither looks in C globals or in memory
+// from malloc. They differ over stacks:
+//
+//   - Boehm's (boehm/) is conservative. Any word on a registered thread's C stack or in its
+//     registers that points into an object keeps it. So it can collect anywhere, by stopping
+//     threads with a signal, and they wait until it is done.
+//   - The concurrent one (concurrent/cycle.h) is exact, and looks at no C stack. It stops threads
+//     only at their safepoints, and marks while they run, which takes a barrier (barrier.h).
 
 #ifndef NESTBOX_GC_HEAP_H
 #define NESTBOX_GC_HEAP_H
 
+#include "base/error.h"
 #include "gc/allocator.h"
+
+typedef enum { GC_ANY_COLLECTOR, GC_BOEHM, GC_CONCURRENT } GcChoice;
+
+// The first choice stands for the life of the process, and is `fallback` if any is wanted. Fails if
+// the other one is wanted after that. With no choice made, gc_register_thread takes Boehm's.
+MUST_CHECK bool gc_choose(GcChoice wanted, GcChoice fallback, Error *error);
+// "boehm" or "concurrent".
+const char *gc_name(void);
+bool gc_is_exact(void);
 
 // Starts the collector if need be, and lets the calling thread hold and allocate objects until it
 // exits. Calling it again does nothing.
@@ -27,6 +42,13 @@ void gc_collect(GcAllocator *caller, const char *cause);
 void gc_release_memory(const char *cause);
 // Returns once no collection is under way.
 void gc_wait_for_collection(void);
+
+typedef enum { GC_AT_REST, GC_HAS_WORK, GC_WAITING_FOR_OTHERS } GcProgress;
+
+// For the concurrent collector's workers: helps the cycle under way, until the deadline at most.
+GcProgress gc_work(int64_t deadline_ns);
+// The same for any thread under either collector, and it sweeps too. Tells whether more is left.
+bool gc_use_spare_time(int64_t deadline_ns);
 
 // The heap does not grow past its limit, which starts as three quarters of the memory that the
 // machine or the cgroup has.
@@ -47,6 +69,8 @@ typedef void *GcAction(void *context);
 void *gc_run_exclusively(GcAction *action, void *context);
 // Tells whether the last marking reached `object`. For use in gc_run_exclusively or in a sweep.
 bool gc_is_marked(const void *object);
+
+// The rest are for Boehm. Under the exact collector, they only run their `action`.
 
 // Runs `action` as a thread that collections neither stop nor interrupt with EINTR. It must not
 // allocate or move heap pointers, except inside gc_run_active.

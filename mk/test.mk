@@ -5,6 +5,9 @@ TEST_JOBS ?= $(shell nproc)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
 UNIT_SUPPORT := $(call objects,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
 
+# GC=boehm or GC=concurrent runs every test under that collector, hosts and command line alike.
+export NESTBOX_TEST_GC = $(GC)
+
 .PHONY: test test-programs unit-tests suite interop
 
 $(BUILD)/tests/support.a: $(UNIT_SUPPORT)

@@ -24,7 +24,8 @@ static bool takes_file(const OptionSpec *spec) {
 }
 
 static bool has_choices(const OptionSpec *spec) {
-  return spec->kind == OPTION_MODE || spec->kind == OPTION_OPTIONAL_WORD;
+  return spec->kind == OPTION_MODE || spec->kind == OPTION_CHOICE ||
+         spec->kind == OPTION_OPTIONAL_WORD;
 }
 
 // Appends "cpu wall" for "cpu|wall".
@@ -94,7 +95,7 @@ static void write_fish(const HelpEntry *entry, void *out) {
   const OptionSpec *spec = entry->spec;
   buffer_printf(out, "complete -c nestbox -n __fish_use_subcommand -l %s", spec->name);
   if (entry->letter) buffer_printf(out, " -s %c", entry->letter);
-  if (spec->kind == OPTION_MODE) {
+  if (spec->kind == OPTION_MODE || spec->kind == OPTION_CHOICE) {
     buffer_append_text(out, " -x -a '");
     append_choices(out, spec);
     buffer_append_byte(out, '\'');

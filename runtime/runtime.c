@@ -62,6 +62,9 @@ static ExitStatus start(Runtime *runtime, const RuntimeHost *host, Thread **main
   signals_install(runtime);  // From here on a signal waits until it can be acted on in order.
   if (!options_validate(options, error) || !subsystems_validate(options, error))
     return STATUS_USAGE;
+  if (!gc_choose(options->gc, host->is_embedded ? GC_CONCURRENT : GC_BOEHM, error)) {
+    return STATUS_USAGE;
+  }
   if (!options_fix_paths(&runtime->options, error)) return STATUS_IO_ERROR;
   if (!open_trace(runtime, error)) return STATUS_IO_ERROR;
   if (!report_listen_to_trace(runtime, error)) return STATUS_RUNTIME_ERROR;

@@ -8,6 +8,7 @@
 #include "runtime/control/listener.h"
 #include "runtime/control/signals.h"
 #include "runtime/daemons/daemons.h"
+#include "runtime/daemons/gc_pool.h"
 #include "runtime/diagnostics/fault_handler.h"
 #include "runtime/diagnostics/flight_recorder.h"
 #include "runtime/diagnostics/gc_log.h"
@@ -70,8 +71,11 @@ static const Stage STAGES[] = {
     {"Stop recording", flight_recorder_stop, OF(flight_recorder)},
     // No stage needs a Thread from here on.
     {"Detach shutdown thread", stage_detach, OF(vm), .when = did_attach_caller},
-    // A collection that a host's thread or another runtime began may be sweeping our tables.
+    // A collection that a host's thread or another runtime began may be sweeping our tables. A
+    // concurrent cycle is abandoned, unless another runtime is there to finish it.
     {"Wait for GC", stage_wait_for_gc, OF(vm)},
+    // The cycle may have been using its workers.
+    {"Delete GC thread pool", gc_pool_stop, OF(gc_pool)},
     // After that, so that the log has every collection.
     {"Stop GC log", gc_log_stop, OF(gc_log)},
     // As late as it can be, so that SIGQUIT can show a shutdown that hangs. It reads the list.

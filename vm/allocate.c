@@ -22,6 +22,7 @@ void *try_allocate_slowly(Thread *thread, const Class *owner, GcKind kind, size_
   }
   // What the script has dropped may have been kept by those registers alone.
   if (!allocation.memory) allocation = gc_allocate_slowly(&thread->allocator, kind, size);
+  if (thread->allocator.needs) thread_request(thread, REQUEST_GC_NEEDS);
   if (!allocation.memory) return NULL;
   if (allocation.sample_weight_bytes > 0)
     send_sample(thread, owner, size, allocation.sample_weight_bytes);

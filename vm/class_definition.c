@@ -130,6 +130,7 @@ bool class_bind_foreign(Thread *thread, Class *class, const MethodTemplate *meth
   const VmHooks *hooks = &thread->vm->options.hooks;
   const char *signature = symbol_signature(thread->vm, method->symbol)->bytes;
   NativeBinding binding = {0};
+  SCOPED_KEEP(thread, class);
   if (hooks->bind_foreign_method) {
     hooks->bind_foreign_method(thread, class, method->is_static, signature, &binding);
   }
@@ -240,6 +241,7 @@ static bool prepare_foreign_class(Thread *thread, Class *class, const NativeClas
   class->allocator.run = natives->allocate ? natives->allocate : allocate_nothing;
   class->finalize = natives->finalize;
   if (!natives->name && vm->options.hooks.bind_foreign_class) {
+    SCOPED_KEEP(thread, class);
     vm->options.hooks.bind_foreign_class(thread, class);
   }
   SCOPED_LOCK(&vm->compiler_lock);

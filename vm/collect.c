@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "vm/errors.h"
 #include "vm/fiber.h"
 #include "vm/heap_walk.h"
 #include "vm/safepoint.h"
@@ -33,7 +34,8 @@ static void let_go_of_garbage(Thread *thread, UNUSED void *context) {
   gc_allocator_empty(&thread->allocator);
 }
 
-void collect_garbage(Vm *vm, Thread *self, const char *cause) {
+// A conservative collector takes any stale word for a reference.
+static void clear_stale_words(Vm *vm, Thread *self) {
   gc_begin_preparing();
   safepoint_run_checkpoint(vm->threads, self, let_go_of_garbage, NULL, NO_DEADLINE);
   // Only a walk finds parked fibers. If it has no memory to finish, less is freed.
@@ -41,7 +43,17 @@ void collect_garbage(Vm *vm, Thread *self, const char *cause) {
     SCOPED_SUSPEND_ALL(vm->threads, self);
     UNUSED bool is_whole = heap_walk_script(vm, clear_if_parked, NULL);
   }
+}
+
+void collect_garbage(Vm *vm, Thread *self, const char *cause) {
+  if (!gc_is_exact()) clear_stale_words(vm, self);
   gc_collect(self ? &self->allocator : NULL, cause);
+}
+
+void collect_as_needed(Thread *thread) {
+  __atomic_fetch_and(&thread->requests, ~REQUEST_GC_NEEDS, __ATOMIC_RELAXED);
+  if (!gc_meet_needs(&thread->allocator)) raise_out_of_memory(thread);
+  if (gc_finalizers_are_due(&thread->vm->finalizers)) thread_request(thread, REQUEST_FINALIZE);
 }
 
 typedef ARRAY(Object *) Objects;

@@ -6,6 +6,7 @@
 #include "vm/frames.h"
 #include "vm/list.h"
 #include "vm/vm.h"
+#include "vm/world.h"
 
 // A fiber takes about as much memory as this many frames, and counts as such against the limit.
 enum { FIBER_DEPTH = 8 };
@@ -32,6 +33,8 @@ static void push_first_frame(Fiber *fiber, Function *function) {
   fiber->is_between_instructions = true;
 }
 
+// A size is odd, so that the stack ends short of its cell. Otherwise `stack_limit` would be the
+// next cell's address, and keep whatever is there.
 static Value *stack_new(Thread *thread, size_t size) {
   Value *stack = allocate_storage(thread, thread->core.fiber, GC_STACK, size * sizeof(Value));
   if (stack) stack[0] = VALUE_NULL;
@@ -39,7 +42,7 @@ static Value *stack_new(Thread *thread, size_t size) {
 }
 
 Fiber *fiber_new(Thread *thread, Function *function) {
-  uint32_t size = (FIRST_REGISTER + function->frame_size + 1) & ~1U;
+  uint32_t size = (FIRST_REGISTER + function->frame_size) | 1;
   Value *stack = stack_new(thread, size);
   Fiber *fiber =
       stack ? allocate_object(thread, thread->core.fiber, GC_STACK_OWNER, sizeof *fiber) : NULL;
@@ -67,7 +70,7 @@ bool fiber_reserve(Thread *thread, size_t count) {
     raise_stack_overflow(thread);
     return false;
   }
-  size_t size = MIN(MAX(base + count, (size_t)fiber->stack_size * 2), limit);
+  size_t size = MIN(MAX(base + count, (size_t)fiber->stack_size * 2), limit) | 1;
   Value *stack = stack_new(thread, size);
   if (!stack) return false;
   fiber->stack = memcpy(stack, fiber->stack, fiber->stack_size * sizeof(Value));
@@ -108,7 +111,9 @@ COLD static bool claim_after_reader(Thread *thread, Fiber *fiber) {
 }
 
 static bool claim(Thread *thread, Fiber *fiber) {
-  return LIKELY(!take_if_free(thread, fiber)) || claim_after_reader(thread, fiber);
+  if (UNLIKELY(take_if_free(thread, fiber)) && !claim_after_reader(thread, fiber)) return false;
+  world_before_resuming(fiber);
+  return true;
 }
 
 static void release(Fiber *fiber) { STORE_RELEASE(fiber->owner, NULL); }

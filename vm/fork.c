@@ -4,43 +4,35 @@
 #include "vm/fiber.h"
 #include "vm/safepoint.h"
 #include "vm/vm.h"
-
-// Held across a fork, and guards the list and what each entry has for the fork.
-static Mutex vms_lock = MUTEX_INITIALIZER(LOCK_PROCESS);
-static Vm *vms;
-
-#define FOR_EACH_VM(vm) for (Vm *vm = vms; vm; vm = vm->fork.next)
+#include "vm/world.h"
 
 void vm_heed_forks(Vm *vm) {
-  SCOPED_LOCK(&vms_lock);
-  vm->fork.next = vms;
-  vms = vm;
+  SCOPED_LOCK(&world_lock);
+  vm->threads->fork.vm = vm;
 }
 
-void vm_ignore_forks(const ThreadList *list) {
-  SCOPED_LOCK(&vms_lock);
-  Vm **link = &vms;
-  while (*link && (*link)->threads != list) link = &(*link)->fork.next;
-  if (*link) *link = (*link)->fork.next;
+void vm_ignore_forks(ThreadList *list) {
+  SCOPED_LOCK(&world_lock);
+  list->fork.vm = NULL;
 }
 
 // The lists' locks keep out those who work on threads without being one, such as the sampler.
 static void stop_all(void) {
-  mutex_lock_for_fork(&vms_lock);
-  FOR_EACH_VM (vm) {
-    vm->fork.thread = thread_list_find_current(vm->threads);
-    vm->fork.has_suspended = !safepoint_is_own_suspension(vm->threads);  // As in a dump's callback.
-    if (vm->fork.has_suspended) safepoint_suspend_all(vm->threads, vm->fork.thread);
+  mutex_lock_for_fork(&world_lock);
+  FOR_EACH_THREAD_LIST (list) {
+    list->fork.thread = thread_list_find_current(list);
+    list->fork.has_suspended = !safepoint_is_own_suspension(list);  // As in a dump's callback.
+    if (list->fork.has_suspended) safepoint_suspend_all(list, list->fork.thread);
   }
-  FOR_EACH_VM (vm) mutex_lock_for_fork(&vm->threads->lock);
+  FOR_EACH_THREAD_LIST (list) mutex_lock_for_fork(&list->lock);
 }
 
 static void resume_in_parent(void) {
-  FOR_EACH_VM (vm) {
-    mutex_unlock_after_fork(&vm->threads->lock);
-    if (vm->fork.has_suspended) safepoint_resume_all(vm->threads);
+  FOR_EACH_THREAD_LIST (list) {
+    mutex_unlock_after_fork(&list->lock);
+    if (list->fork.has_suspended) safepoint_resume_all(list);
   }
-  mutex_unlock_after_fork(&vms_lock);
+  mutex_unlock_after_fork(&world_lock);
 }
 
 // A lost thread's C stack can still be read, until the child starts a thread that reuses it.
@@ -53,7 +45,7 @@ static void remove_lost_thread(Thread *thread) {
 
 static void go_on_alone(Vm *vm) {
   ThreadList *list = vm->threads;
-  Thread *survivor = vm->fork.thread;
+  Thread *survivor = list->fork.thread;
   FOR_EACH_THREAD (thread, list) thread_after_fork(thread, thread == survivor);
   list->being_born = 0;
   thread_list_sample_allocations(list, 0);
@@ -68,7 +60,13 @@ static void go_on_alone(Vm *vm) {
 }
 
 static void resume_in_child(void) {
-  FOR_EACH_VM (vm) go_on_alone(vm);
+  FOR_EACH_THREAD_LIST (list) {
+    if (list->fork.vm) {
+      go_on_alone(list->fork.vm);
+    } else {
+      safepoint_resume_all(list);
+    }
+  }
 }
 
 FORK_HOOK(FORK_THREADS, stop_all, resume_in_parent, resume_in_child);

@@ -9,8 +9,9 @@
 
 #include "vm/thread_list.h"
 
-// Forks see to a VM from when it is made until its threads are evicted. Ignoring it twice is fine.
+// A child inherits a VM from when it is made until its threads are evicted. Ignoring it twice is
+// fine.
 void vm_heed_forks(Vm *vm);
-void vm_ignore_forks(const ThreadList *list);
+void vm_ignore_forks(ThreadList *list);
 
 #endif

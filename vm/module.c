@@ -91,6 +91,7 @@ static bool keep_faulty_source(Thread *thread, String *name, String *text) {
 // The module is registered only once it has compiled, so every import of a faulty one fails.
 static Module *load(Thread *thread, String *name, Function **body) {
   ModuleSource source = {0};
+  SCOPED_KEEP(thread, source);
   if (!find_source(thread, name, &source)) return NULL;
   String *text = source.builtin ? string_from_text(thread, source.builtin->source) : source.text;
   Module *module = text ? module_new(thread, name) : NULL;
@@ -130,6 +131,7 @@ static bool wait_until_loaded(Thread *thread, Module *module) {
 
 Module *module_import(Thread *thread, const Module *importer, String *name, Function **body) {
   *body = NULL;
+  SCOPED_KEEP(thread, name);
   name = thread->vm->options.hooks.resolve_module(thread, importer, name);
   if (!name) return NULL;
   Module *module = module_find(thread, name->bytes);

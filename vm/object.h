@@ -147,6 +147,7 @@ typedef struct Fiber {
   uint32_t native_slots;  // How many registers are in use, if the innermost frame is native.
   int32_t depth;          // What its own frames count against the depth limit, while not running.
   int32_t depth_budget;   // What its callers' frames have left of that limit.
+  uint32_t marked_in;     // See world.h.
   uint8_t state;
   bool is_root;                  // A run began on it.
   bool is_tried;                 // Its caller takes its errors.

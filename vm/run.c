@@ -29,6 +29,11 @@ static bool answer_requests(Thread *thread) {
   // This orders the load after the stores that restored the dispatch table.
   uint32_t requests = __atomic_fetch_or(&thread->requests, 0, __ATOMIC_SEQ_CST);
   if (requests & REQUESTS_AT_STATE_CHANGE & ~REQUEST_SAMPLE) thread_answer_safepoint(thread);
+  if (requests & REQUEST_GC_NEEDS) collect_as_needed(thread);
+  if (thread->error) {
+    thread_request(thread, 0);  // Any other request waits until it has been delivered.
+    return false;
+  }
   if (take_request(thread, REQUEST_VERIFY)) collect_and_verify(thread);
 
   bool wants_collection = take_request(thread, REQUEST_COLLECT);
@@ -51,6 +56,7 @@ static Value take_error(Thread *thread) {
 }
 
 void run_report_error(Thread *thread, Value error) {
+  SCOPED_KEEP(thread, error);
   SEND_EVENT(thread->list, EVENT_UNCAUGHT_ERROR, .thread = thread);
   thread->vm->options.hooks.report_runtime_error(thread, error);
 }

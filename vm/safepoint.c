@@ -109,13 +109,15 @@ static void begin_operation(ThreadList *list, Thread *self) {
     run_checkpoint_for(self);
     condition_broadcast(&list->changed);
   }
-  while (list->is_operation_under_way) condition_wait(&list->changed, &list->lock);
+  while (list->is_operation_under_way && !list->is_evicted) {
+    condition_wait(&list->changed, &list->lock);
+  }
   if (self) STORE_RELEASE(self->state, state);
   list->is_operation_under_way = true;
 }
 
 static void end_operation(ThreadList *list) {
-  list->is_operation_under_way = false;
+  list->is_operation_under_way = list->is_evicted;
   condition_broadcast(&list->changed);
 }
 
@@ -150,18 +152,13 @@ static bool is_any_other_runnable(const ThreadList *list, const Thread *self) {
   return false;
 }
 
-void safepoint_stop_threads(ThreadList *list, const Thread *self, ThreadRequest request) {
-  if (request_of_others(list, self, request) == 0) return;
-  while (is_any_other_runnable(list, self)) condition_wait(&list->changed, &list->lock);
-}
-
-ThreadList *safepoint_suspend_all(ThreadList *list, Thread *self) {
-  SCOPED_LOCK(&list->lock);
-  begin_operation(list, self);
-  list->is_suspending = true;
-  list->suspender = pthread_self();
-  safepoint_stop_threads(list, self, REQUEST_SUSPEND);
-  return list;
+bool safepoint_stop_threads(ThreadList *list, const Thread *self, ThreadRequest request,
+                            int64_t deadline_ns) {
+  if (request_of_others(list, self, request) == 0) return true;
+  while (is_any_other_runnable(list, self)) {
+    if (!condition_wait_until(&list->changed, &list->lock, deadline_ns)) return false;
+  }
+  return true;
 }
 
 bool safepoint_is_own_suspension(ThreadList *list) {
@@ -169,8 +166,7 @@ bool safepoint_is_own_suspension(ThreadList *list) {
   return list->is_suspending && pthread_equal(list->suspender, pthread_self());
 }
 
-void safepoint_resume_all(ThreadList *list) {
-  SCOPED_LOCK(&list->lock);
+static void resume_all(ThreadList *list) {
   FOR_EACH_THREAD (thread, list) {
     withdraw(thread, REQUEST_SUSPEND);
     if (has_request(thread, REQUEST_STOP)) thread_unpark(thread);
@@ -178,4 +174,26 @@ void safepoint_resume_all(ThreadList *list) {
   list->is_suspending = false;
   condition_broadcast(&list->resumed);
   end_operation(list);
+}
+
+bool safepoint_try_suspend_all(ThreadList *list, Thread *self, int64_t deadline_ns) {
+  SCOPED_LOCK(&list->lock);
+  // Another operation, such as a heap dump, may take any time.
+  if (deadline_ns != NO_DEADLINE && list->is_operation_under_way && !list->is_evicted) return false;
+  begin_operation(list, self);
+  list->is_suspending = true;
+  list->suspender = pthread_self();
+  if (safepoint_stop_threads(list, self, REQUEST_SUSPEND, deadline_ns)) return true;
+  resume_all(list);
+  return false;
+}
+
+ThreadList *safepoint_suspend_all(ThreadList *list, Thread *self) {
+  safepoint_try_suspend_all(list, self, NO_DEADLINE);
+  return list;
+}
+
+void safepoint_resume_all(ThreadList *list) {
+  SCOPED_LOCK(&list->lock);
+  resume_all(list);
 }

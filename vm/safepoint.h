@@ -18,6 +18,8 @@ size_t safepoint_run_checkpoint(ThreadList *list, Thread *self, CheckpointFn *ch
 // Returns once no thread but `self` is runnable. Until the resume none will be, and none attaches
 // or detaches.
 ThreadList *safepoint_suspend_all(ThreadList *list, Thread *self);
+// The same, but at the deadline it lets them all run on, and returns false.
+bool safepoint_try_suspend_all(ThreadList *list, Thread *self, int64_t deadline_ns);
 void safepoint_resume_all(ThreadList *list);
 // Tells whether the caller has suspended all threads.
 bool safepoint_is_own_suspension(ThreadList *list);
@@ -39,7 +41,8 @@ void safepoint_fence(ThreadList *list);
 
 // The rest is for thread_list.c, and but for the first runs under the list's lock.
 bool safepoint_enable_membarrier(void);
-void safepoint_stop_threads(ThreadList *list, const Thread *self, ThreadRequest request);
+bool safepoint_stop_threads(ThreadList *list, const Thread *self, ThreadRequest request,
+                            int64_t deadline_ns);
 void safepoint_withdraw_checkpoint(Thread *thread);
 
 #endif

@@ -42,6 +42,7 @@ typedef enum {
   REQUEST_COLLECT = 1 << 5,
   REQUEST_VERIFY = 1 << 6,
   REQUEST_FINALIZE = 1 << 7,
+  REQUEST_GC_NEEDS = 1 << 12,  // Also answered as an API call ends.
 
   REQUESTS_AT_STATE_CHANGE =
       REQUEST_SUSPEND | REQUEST_CHECKPOINT | REQUEST_ABANDON | REQUEST_SAMPLE | REQUEST_STOP,
@@ -53,6 +54,14 @@ typedef struct Run {
   Fiber *outer_fiber;  // The fiber whose native frame made this run, or NULL.
   int nesting;
 } Run;
+
+// C locals that hold objects. See SCOPED_KEEP.
+typedef struct Kept {
+  const struct Kept *outer;
+  const void *start;
+  size_t size;
+  Thread *thread;
+} Kept;
 
 // What the layers above keep for each thread.
 typedef enum {
@@ -83,6 +92,7 @@ struct Thread {
 
   Vm *vm;
   Run *run;
+  const Kept *kept;
   ScriptClock script_clock;
   Value error;          // Raised, and not yet delivered to a fiber.
   Fiber *spare_fiber;   // A finished root fiber, for the next run.
@@ -152,6 +162,18 @@ ALWAYS_INLINE void thread_leave_state(const StateScope *scope) {
 // running a script it must be in a FRAMED method or a hook.
 #define SCOPED_STATE(thread, state) \
   SCOPED(StateScope, thread_leave_state) = {thread, thread_set_state(thread, state)}
+
+ALWAYS_INLINE void thread_stop_keeping(const Kept *kept) { kept->thread->kept = kept->outer; }
+
+// The exact collector does not look at C stacks. It can begin a cycle whenever this thread runs an
+// instruction or is not runnable, and an object that only C code holds by then needs this. Until
+// the end of the block, it keeps whatever `variable` holds: a value, a pointer, or a struct or an
+// array of them. The thread must be runnable at both ends.
+#define SCOPED_KEEP(thread, variable) KEEP_AS(CONCAT(kept_, __COUNTER__), thread, variable)
+#define KEEP_AS(name, owner, variable)                                  \
+  const Kept name __attribute__((cleanup(thread_stop_keeping))) = {     \
+      (owner)->kept, &(variable), sizeof(__typeof__(variable)), owner}; \
+  (owner)->kept = &name
 
 // Runs `action` in `state`, and out of the collector's way: for waits, and for long calls into C.
 void *thread_run_blocked(Thread *thread, ThreadState state, GcAction *action, void *context);

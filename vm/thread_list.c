@@ -3,10 +3,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "vm/fork.h"
 #include "vm/module.h"
 #include "vm/safepoint.h"
 #include "vm/vm.h"
+#include "vm/world.h"
 
 ThreadList *thread_list_new(void) {
   ThreadList *list = calloc(1, sizeof *list);
@@ -15,6 +17,7 @@ ThreadList *thread_list_new(void) {
   condition_init(&list->changed);
   condition_init(&list->resumed);
   list->has_membarrier = safepoint_enable_membarrier();
+  world_add(list);
   return list;
 }
 
@@ -172,7 +175,7 @@ size_t thread_list_evict(ThreadList *list, Eviction eviction) {
   SCOPED_LOCK(&list->lock);
   while (list->is_operation_under_way) condition_wait(&list->changed, &list->lock);
   list->is_operation_under_way = true;  // For good: no other may follow.
-  safepoint_stop_threads(list, NULL, REQUEST_ABANDON);
+  safepoint_stop_threads(list, NULL, REQUEST_ABANDON, NO_DEADLINE);
   while (list->first) {
     Thread *thread = list->first;
     bool is_own = thread->kernel_id == own_id;
@@ -186,12 +189,15 @@ size_t thread_list_evict(ThreadList *list, Eviction eviction) {
     if (!is_kept) thread_free(thread);
   }
   events_drop_listeners(&list->listeners);
+  list->is_evicted = true;
+  condition_broadcast(&list->changed);
   return abandoned;
 }
 
 size_t thread_list_delete(ThreadList *list) {
   vm_ignore_forks(list);
   size_t abandoned = list->first ? thread_list_evict(list, (Eviction){0}) : 0;
+  world_remove(list);
   // An abandoned thread takes the lock once more, to learn its fate.
   if (list->has_abandoned_threads) return abandoned;
   condition_destroy(&list->changed);

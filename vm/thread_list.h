@@ -30,6 +30,15 @@ struct ThreadList {
   CheckpointFn *checkpoint;
   void *checkpoint_context;
   size_t unanswered;
+  bool is_evicted;  // So there are no threads, and no operation can begin.
+
+  // Guarded by world_lock.
+  ThreadList *next_in_world;
+  struct {
+    Vm *vm;          // NULL unless a child would inherit it.
+    Thread *thread;  // That of the thread that is forking, if it has one.
+    bool has_suspended;
+  } fork;
 };
 
 // The caller holds the list's lock, or has suspended all threads.

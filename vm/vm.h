@@ -74,12 +74,6 @@ struct Vm {
   bool is_stressed;         // From the end of start-up on.
   bool has_parked_a_fiber;  // Until then, every fiber that has run is some thread's.
   int64_t start_ns;
-
-  struct {
-    Vm *next;
-    Thread *thread;  // That of the thread that is forking, if it has one.
-    bool has_suspended;
-  } fork;  // See fork.c.
 };
 
 // Returns a VM with no threads and no core library yet, or NULL.

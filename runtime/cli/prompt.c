@@ -106,6 +106,7 @@ static bool load_printer(Prompt *prompt) {
   String *source = name ? string_from_text(thread, PROMPT_MODULE.source) : NULL;
   Module *module = source ? module_new(thread, name) : NULL;
   if (!module) return false;
+  SCOPED_KEEP(thread, module);
   module->builtin = &PROMPT_MODULE;
   Function *body = compile(thread, module, source, COMPILE_STATEMENTS);
   if (!body) return false;
@@ -165,7 +166,8 @@ static ExitStatus run_entries(Prompt *prompt) {
       run_fail(thread, RUN_REPORT_ERRORS);
       return STATUS_IO_ERROR;
     }
-    String *entry;
+    String *entry = NULL;
+    SCOPED_KEEP(thread, entry);
     status = read_entry(prompt, &entry);
     if (status == LINE_CANCELLED) {
       bool is_ours = LOAD_RELAXED(thread->stop_message) == INTERRUPTED;
@@ -184,6 +186,7 @@ static ExitStatus run_session(Thread *thread, const char *module_name) {
   SCOPED_STATE(thread, THREAD_RUNNABLE);
   if (!recover_from_interrupt(thread)) return STATUS_RUNTIME_ERROR;
   Prompt prompt = {.thread = thread, .module = module_open(thread, module_name, NULL)};
+  SCOPED_KEEP(thread, prompt);
   if (!prompt.module || !load_printer(&prompt) ||
       !(prompt.editor = line_editor_new(thread, prompt.module))) {
     run_fail(thread, RUN_REPORT_ERRORS);

@@ -32,7 +32,7 @@ void wrenEnsureSlots(WrenVM *vm, int numSlots) {
     Scope *scope = &host->scope;
     if ((uint32_t)numSlots <= scope->slot_count) return;
     // Storage past the count is null already, so nobody can tell when the count changes.
-    if (scope->storage && (uint32_t)numSlots <= MIN(list_count(scope->storage), MAX_SLOTS)) {
+    if ((uint32_t)numSlots <= scope->capacity) {
       STORE_RELAXED(scope->slot_count, (uint32_t)numSlots);
       return;
     }

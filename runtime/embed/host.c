@@ -63,6 +63,7 @@ static void on_detach(void *context, const Event *event) {
   thread->data[THREAD_DATA_API] = NULL;
   ref_table_destroy(&host->locals);
   free(host->local_frames.items);
+  gc_free_root(host->scope.slots);
   gc_free_root(host);
 }
 

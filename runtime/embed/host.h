@@ -46,8 +46,8 @@ typedef struct Scope {
   uint32_t slot_count;
   uint32_t local_frames;  // How many of the thread's local frames end with this scope.
   ScopeKind kind;
-  Value error;    // What a foreign method will fail with, or null.
-  List *storage;  // Holds the slots, unless this is a method's scope.
+  Value error;        // What a foreign method will fail with, or null.
+  uint32_t capacity;  // Of the slots, if they are a root block: that is, unless this is a method's.
   const struct Scope *outer;
 } Scope;
 

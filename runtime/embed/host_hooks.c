@@ -115,6 +115,7 @@ static String *resolve_module(Thread *thread, const Module *importer, String *na
     return NULL;
   }
   String *resolved = string_from_text(thread, text);
+  SCOPED_KEEP(thread, resolved);
   free_resolved_name(host, text);
   return resolved;
 }

@@ -5,7 +5,6 @@
 #include "vm/describe.h"
 #include "vm/errors.h"
 #include "vm/fiber.h"
-#include "vm/list.h"
 #include "vm/run.h"
 
 // Errors
@@ -67,14 +66,19 @@ void api_check_wrong_type(ApiCall call, int slot, Value value, const char *expec
 
 // Slots
 
+// A root block needs no barrier, so the host can store numbers there without becoming runnable.
 static bool grow_storage(Thread *thread, Scope *scope, size_t count) {
   enum { FIRST_CAPACITY = 32 };
-  List *storage = list_new(thread, MAX(count * 2, FIRST_CAPACITY));
-  if (!storage) return false;
-  Value *slots = list_store(storage)->values;
+  size_t capacity = MIN(MAX(count * 2, FIRST_CAPACITY), MAX_SLOTS);
+  Value *slots = gc_allocate_root(capacity * sizeof *slots);
+  if (!slots) {
+    raise_out_of_memory(thread);
+    return false;
+  }
   for (uint32_t i = 0; i < scope->slot_count; i++) slots[i] = scope->slots[i];
-  scope->storage = storage;
+  gc_free_root(scope->slots);
   scope->slots = slots;
+  scope->capacity = (uint32_t)capacity;
   return true;
 }
 
@@ -89,7 +93,7 @@ bool scope_ensure_slots(HostThread *host, size_t count) {
     Value *slots = fiber_ensure_native_slots(host->thread, count);
     if (!slots) return false;
     scope->slots = slots;
-  } else if (!scope->storage || count > list_count(scope->storage)) {
+  } else if (count > scope->capacity) {
     if (!grow_storage(host->thread, scope, count)) return false;
   }
   scope->slot_count = (uint32_t)count;
@@ -157,6 +161,7 @@ HostThread *scope_enter_callback(HostThread *host, Scope *outer) {
 
 void scope_leave_callback(CallbackScope *callback) {
   Scope ended = leave(callback->host, &callback->outer);
+  gc_free_root(ended.slots);
   callback->host->thread->error = ended.error;
 }
 
@@ -167,6 +172,7 @@ NATIVE(call_foreign_method) {
   }
   const Function *function = frame_function(args);
   Scope outer;
+  SCOPED_KEEP(thread, outer.error);
   enter(host, (Scope){.slots = args, .slot_count = function->arity + 1U, .kind = SCOPE_METHOD},
         &outer);
   ((WrenForeignMethodFn)function->native.data)(host->vm);

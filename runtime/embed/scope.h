@@ -8,6 +8,7 @@
 #define NESTBOX_RUNTIME_EMBED_SCOPE_H
 
 #include "runtime/embed/host.h"
+#include "vm/collect.h"
 
 enum { MAX_SLOTS = UINT16_MAX };
 
@@ -37,6 +38,8 @@ ALWAYS_INLINE ApiEntry api_enter(HostThread *host, ApiSite site) {
 }
 
 ALWAYS_INLINE void api_leave(const ApiEntry *call) {
+  // A host may allocate for ever without running an instruction.
+  if (UNLIKELY(call->thread->allocator.needs)) collect_as_needed(call->thread);
   if (UNLIKELY(call->thread->error)) scope_deliver_error(call->host);
   thread_set_state(call->thread, call->previous);
 }
@@ -140,6 +143,8 @@ void scope_leave_callback(CallbackScope *callback);
 
 // Until the end of the block, the runnable thread is native and has a fresh scope.
 #define SCOPED_CALLBACK(host_thread)                                           \
+  Value outer_error = (host_thread)->scope.error;                              \
+  SCOPED_KEEP((host_thread)->thread, outer_error);                             \
   CallbackScope callback_scope __attribute__((cleanup(scope_leave_callback))); \
   callback_scope.host = scope_enter_callback(host_thread, &callback_scope.outer)
 

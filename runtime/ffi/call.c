@@ -93,6 +93,7 @@ static Value invoke(Thread *thread, const CFunction *function, const Value *valu
   }
 
   CCall call = {thread, prototype, FFI_FN(function->address), frame, VALUE_NULL};
+  SCOPED_KEEP(thread, call.error);
   thread_run_blocked(thread, THREAD_NATIVE, enter_c, &call);
   if (call.error != VALUE_NULL) return raise_value(thread, call.error);
   convert_narrow(signature->result, frame);
@@ -105,7 +106,12 @@ NATIVE(call) { return invoke(thread, function_of(args[0]), args + 1, frame_funct
 NATIVE(call_with) {
   if (!has_kind(args[1], KIND_LIST)) return raise_error(thread, "Arguments must be a list.");
   const ListStore *store = list_store(as_list(args[1]));
-  return invoke(thread, function_of(args[0]), store->values, store_count(store));
+  // C is given the addresses of strings and buffers, which a callback may take out of the list.
+  size_t count = store_count(store);
+  Value values[C_MAX_PARAMETERS] = {0};
+  SCOPED_KEEP(thread, values);
+  values_move(values, store->values, MIN(count, C_MAX_PARAMETERS));
+  return invoke(thread, function_of(args[0]), values, count);
 }
 
 // new_(name, signature, pointer)

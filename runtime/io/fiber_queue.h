@@ -1,4 +1,4 @@
-// A priority queue of waiting fibers: a binary heap, in a root block so that it keeps them alive.
+// A priority queue of waiting fibers: a binary heap, in a GC table so that it keeps them alive.
 
 #ifndef NESTBOX_RUNTIME_IO_FIBER_QUEUE_H
 #define NESTBOX_RUNTIME_IO_FIBER_QUEUE_H

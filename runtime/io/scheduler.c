@@ -286,6 +286,7 @@ static bool has_failed(RunResult result) {
 
 RunResult scheduler_drain(Thread *thread, RunResult result, RunErrors errors) {
   if (thread->run) return result;  // The waiters belong to the outer run.
+  SCOPED_KEEP(thread, result.value);
   while (!has_failed(result) && has_waiters(scheduler_of(thread))) {
     RunResult next = run_waiter(thread, errors);
     if (result.status == RUN_SUSPENDED || has_failed(next)) result = next;

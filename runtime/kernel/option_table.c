@@ -34,6 +34,10 @@ const OptionSpec OPTION_TABLE[] = {
     {"Heap", "max-heap", OPTION_SIZE, AT(max_heap_bytes), "SIZE", NULL, 0x1p20, 0x1p47,
      "Raise \"Out of memory.\" past this size; by default, three quarters of memory."},
 
+    {"GC", "gc", OPTION_CHOICE, AT(gc), "boehm|concurrent", NULL, 0, 0,
+     "Choose the collector; concurrent has short pauses, and is a host's default."},
+    {"GC", "gc-threads", OPTION_OPTIONAL_COUNT, AT(gc_threads), "N", NULL, 0, 64,
+     "Workers for the concurrent collector; by default none in a host, and else one for four cores."},
     PATH("GC", "gc-log", OPTION_OPTIONAL_FILE, gc_log, "FILE",
          "Log each collection's phases and a summary, to a file or else to standard error."),
     FLAG("GC", "gc-stress", gc_stress, "Collect very often, and check the heap each time."),

@@ -90,6 +90,21 @@ static bool add_text(TextList *list, const char *text, Error *error) {
   return error_out_of_memory(error);
 }
 
+// Returns the choice of that number, which goes on to a `|` or to the end; or NULL.
+static const char *find_choice(const OptionSpec *spec, int number) {
+  const char *word = spec->value_name;
+  while (word && --number > 0) word = strchr(word, '|') ? strchr(word, '|') + 1 : NULL;
+  return word;
+}
+
+static bool set_choice(int *choice, const OptionSpec *spec, const char *text, Error *error) {
+  const char *word;
+  for (*choice = 1; (word = find_choice(spec, *choice)); ++*choice) {
+    if (strcspn(word, "|") == strlen(text) && text_starts_with(word, text)) return true;
+  }
+  return error_set(error, "--%s must be one of %s, not '%s'", spec->name, spec->value_name, text);
+}
+
 // `text` is NULL if there was no equals sign.
 static bool set_option(Options *options, const OptionSpec *spec, const char *text, Error *error) {
   void *member = member_of(options, spec);
@@ -117,6 +132,10 @@ static bool set_option(Options *options, const OptionSpec *spec, const char *tex
       *(bool *)member = strcmp(text, "wall") == 0;
       return *(bool *)member || strcmp(text, "cpu") == 0 ||
              error_set(error, "--%s must be cpu or wall, not '%s'", spec->name, text);
+    case OPTION_CHOICE: return set_choice(member, spec, text, error);
+    case OPTION_OPTIONAL_COUNT:
+      ((OptionalCount *)member)->is_set = true;
+      return set_number(&((OptionalCount *)member)->value, spec, text, error);
     default: return set_number(member, spec, text, error);
   }
 }
@@ -377,6 +396,12 @@ static void describe_option(const Options *options, const OptionSpec *spec, Buff
     if (*(const bool *)member) buffer_printf(out, " --%s", name);
   } else if (spec->kind == OPTION_MODE) {
     buffer_printf(out, " --%s=%s", name, *(const bool *)member ? "wall" : "cpu");
+  } else if (spec->kind == OPTION_CHOICE) {
+    const char *word = *(const int *)member ? find_choice(spec, *(const int *)member) : NULL;
+    if (word) buffer_printf(out, " --%s=%.*s", name, (int)strcspn(word, "|"), word);
+  } else if (spec->kind == OPTION_OPTIONAL_COUNT) {
+    const OptionalCount *count = member;
+    if (count->is_set) buffer_printf(out, " --%s=%" PRIu64, name, count->value);
   } else if (spec->kind == OPTION_FACTOR) {
     buffer_printf(out, " --%s=%s", name, text_fixed(*(const double *)member, 2).text);
   } else if (spec->kind == OPTION_LIBRARY) {

@@ -17,6 +17,12 @@ typedef struct {
   bool has_word;
 } OptionalWord;
 
+// For a number whose default depends on where we run.
+typedef struct {
+  uint64_t value;
+  bool is_set;
+} OptionalCount;
+
 typedef ARRAY(char *) TextList;
 
 // An output path before its %p was replaced.
@@ -42,6 +48,8 @@ typedef struct {
   bool heap_dump_snapshot;
   uint64_t max_heap_bytes;  // 0 leaves the limit alone.
 
+  int gc;  // A GcChoice.
+  OptionalCount gc_threads;
   OptionalFile gc_log;
   bool gc_stress;
 
@@ -82,6 +90,8 @@ typedef enum {
   OPTION_TIME,
   OPTION_FACTOR,
   OPTION_MODE,
+  OPTION_CHOICE,  // One of the words in `value_name`, numbered from 1.
+  OPTION_OPTIONAL_COUNT,
 } OptionKind;
 
 typedef struct OptionSpec {

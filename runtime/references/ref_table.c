@@ -81,7 +81,7 @@ static bool reserve(RefTable *table, uint32_t index) {
   int chunk = ref_chunk_of(index);
   if (table->chunks[chunk]) return true;
   size_t size = sizeof(RefEntry) << (REF_FIRST_CHUNK_BITS + chunk);
-  table->chunks[chunk] = table->kind == REF_WEAK ? calloc(1, size) : gc_allocate_root(size);
+  table->chunks[chunk] = table->kind == REF_WEAK ? calloc(1, size) : gc_allocate_table(size);
   return table->chunks[chunk] != NULL;
 }
 

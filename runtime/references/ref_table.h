@@ -17,10 +17,14 @@
 // Entries lie in chunks that double in size and never move. Changes need a lock, which is the
 // owner's business, but reading needs none: at every instant an entry's value is a real one, or
 // null. That is also what lets the collector sweep a table whose owner it stopped in mid-change.
+//
+// Any thread may remove an entry, even one that the collector takes for stopped. So the barrier is
+// on reading instead: an object that nobody has fetched since a cycle began is hidden nowhere.
 
 #ifndef NESTBOX_RUNTIME_REFERENCES_REF_TABLE_H
 #define NESTBOX_RUNTIME_REFERENCES_REF_TABLE_H
 
+#include "gc/barrier.h"
 #include "vm/value.h"
 
 // 0 is no reference.
@@ -62,7 +66,7 @@ typedef struct {
   uint32_t holes;  // Below the top.
   uint32_t last_serial;
   RefSegment segment;
-  RefEntry *chunks[REF_CHUNK_COUNT];  // Root blocks, unless the table is weak.
+  RefEntry *chunks[REF_CHUNK_COUNT];  // The collector's tables, unless this one is weak.
 } RefTable;
 
 typedef enum {
@@ -117,7 +121,7 @@ ALWAYS_INLINE Value ref_table_get(const RefTable *table, Reference reference) {
   if (UNLIKELY(ref_index(reference) >= ref_table_top(table))) return VALUE_ABSENT;
   const RefEntry *entry = ref_table_entry(table, ref_index(reference));
   // A removal changes the two in the opposite order, so a value that passes is this reference's.
-  Value value = LOAD_ACQUIRE(entry->value);
+  Value value = gc_read_weak(&entry->value);
   return LIKELY(LOAD_RELAXED(entry->reference) == reference) ? value : VALUE_ABSENT;
 }
 

@@ -67,7 +67,7 @@ static size_t find_newest(const RefTable *table, const RefEntry *newest[NEWEST_S
   return count;
 }
 
-void reference_report_newest(const GlobalTable *globals, Buffer *out) {
+static void report_newest(const GlobalTable *globals, Buffer *out) {
   const RefEntry *newest[NEWEST_SHOWN + 1];
   size_t count = find_newest(&globals->table, newest);
   buffer_append_text(out, "  Newest first:\n");
@@ -154,7 +154,7 @@ static bool count_place(const RefPlaces *places, uint32_t index, Totals *totals)
   return totals_add(totals, is_known ? interner_text(&places->texts, id) : "(unknown)", false);
 }
 
-void reference_report_totals(const Vm *vm, const GlobalTable *globals, Buffer *out) {
+static void report_totals(const Vm *vm, const GlobalTable *globals, Buffer *out) {
   const RefTable *table = &globals->table;
   Totals classes = {0}, places = {0};
   WordMap seen = {0};
@@ -171,4 +171,25 @@ void reference_report_totals(const Vm *vm, const GlobalTable *globals, Buffer *o
   totals_free(&classes);
   totals_free(&places);
   word_map_free(&seen);
+}
+
+// Nothing keeps a weak reference's object while we look at it, so no collection may free any.
+
+typedef struct {
+  const Vm *vm;
+  const GlobalTable *globals;
+  bool shows_newest;
+  Buffer *out;
+} TableReport;
+
+static void *report_table(void *context) {
+  const TableReport *report = context;
+  if (report->shows_newest) report_newest(report->globals, report->out);
+  report_totals(report->vm, report->globals, report->out);
+  return NULL;
+}
+
+void reference_report_table(const Vm *vm, const GlobalTable *globals, bool shows_newest,
+                            Buffer *out) {
+  gc_run_exclusively(report_table, &(TableReport){vm, globals, shows_newest, out});
 }

@@ -16,8 +16,9 @@
 // may be NULL.
 void reference_report_place(const Thread *thread, const void *caller, Buffer *out);
 
-// The caller of these holds the table's lock. Places are given if the table has recorded them.
-void reference_report_newest(const GlobalTable *globals, Buffer *out);
-void reference_report_totals(const Vm *vm, const GlobalTable *globals, Buffer *out);
+// Appends the totals, and the newest entries too if asked. The caller holds the table's lock.
+// Places are given if the table has recorded them.
+void reference_report_table(const Vm *vm, const GlobalTable *globals, bool shows_newest,
+                            Buffer *out);
 
 #endif

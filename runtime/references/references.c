@@ -96,8 +96,7 @@ static void report_overflow(const Runtime *runtime, GlobalTable *globals) {
   SCOPED_BUFFER(text);
   buffer_printf(&text, "nestbox: the %s reference table is full (--max-global-refs=%u)\n",
                 ref_kind_name(globals->table.kind), globals->table.limit);
-  reference_report_newest(globals, &text);
-  reference_report_totals(runtime->vm, globals, &text);
+  reference_report_table(runtime->vm, globals, true, &text);
   console_write_error(buffer_text(&text), text.length);
 }
 
@@ -259,12 +258,10 @@ static void describe_table(const Runtime *runtime, GlobalTable *globals, const c
                 text_count(ref_table_count(&globals->table)).text,
                 text_count(globals->table.limit).text);
   if (ref_table_count(&globals->table) == 0) return;
-  reference_report_newest(globals, out);
-  reference_report_totals(runtime->vm, globals, out);
+  reference_report_table(runtime->vm, globals, true, out);
 }
 
 void references_describe(Runtime *runtime, UNUSED Thread *self, Buffer *out) {
-  // While we look at a weak reference's object, only our stack may be keeping it.
   if (!gc_register_thread()) return;
   describe_table(runtime, &runtime->references->strong, "Global", out);
   describe_table(runtime, &runtime->references->weak, "Weak global", out);
@@ -278,7 +275,7 @@ static void report_leaks(const Runtime *runtime, GlobalTable *globals) {
   buffer_printf(&text, "nestbox: %s %s %s never deleted\n", text_count(count).text,
                 ref_kind_name(globals->table.kind),
                 count == 1 ? "reference was" : "references were");
-  reference_report_totals(runtime->vm, globals, &text);
+  reference_report_table(runtime->vm, globals, false, &text);
   console_write_error(buffer_text(&text), text.length);
 }
 

@@ -137,6 +137,7 @@ bool monitor_enter(Thread *thread, Foreign *monitor) {
   MonitorHold *hold = hold_new(thread, monitor);
   if (!hold) return false;
   if (monitor_owner(monitor) != thread) {
+    SCOPED_KEEP(thread, hold);
     if (!acquire(thread, monitor)) return false;
     state_of(monitor)->depth = 0;
   }

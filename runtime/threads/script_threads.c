@@ -182,6 +182,7 @@ static void run_to_end(Thread *thread, ScriptThread *record) {
   ScriptThreads *table = table_of(thread);
   RunResult result = run_method(thread, "call()", &record->function, RUN_KEEP_ERRORS);
   result = scheduler_drain(thread, result, RUN_KEEP_ERRORS);
+  SCOPED_KEEP(thread, result.value);
   bool has_failed = result.status == RUN_FAILED;
   STORE_RELAXED(thread->is_parked, true);  // Or shutdown might take it for idle while it writes.
   output_release_line(thread);

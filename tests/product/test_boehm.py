@@ -171,7 +171,7 @@ def test_boehms_variables_are_left_to_other_programs(name: str) -> None:
 
 
 LIBGC_HOST = BUILD / "tests/libgc_host"
-BOEHM = {"NESTBOX_OPTIONS": "--gc-log=/dev/null"}
+BOEHM = {"NESTBOX_OPTIONS": "--gc=boehm --gc-log=/dev/null"}
 
 
 @pytest.mark.parametrize("mode", ["plain", "incremental"])

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import run, write_script
+from harness import IS_CONCURRENT, run, write_script
 
 LIMIT = "--max-heap=16M"
 LINK = "class Link {\n  construct new(next) { _next = next }\n}\n"
@@ -107,7 +107,9 @@ def test_an_absurd_request_fails_without_a_collection(request_: str) -> None:
 def test_uncaught_it_is_reported_with_its_trace(tmp_path: Path) -> None:
     write_script(tmp_path, LINK + "var chain\nwhile (true) chain = Link.new(chain)")
     result = run(LIMIT, "main.wren", cwd=tmp_path, status=70)
-    assert result.stderr == "Out of memory.\n[./main line 5] in (script)\n"
+    # The concurrent collector raises it at the next instruction, which is the constructor's first.
+    inner = "[./main line 2] in init new(_)\n" if IS_CONCURRENT else ""
+    assert result.stderr == f"Out of memory.\n{inner}[./main line 5] in (script)\n"
 
 
 def test_threads_run_out_and_go_on_together() -> None:
@@ -152,7 +154,8 @@ def test_the_first_time_is_dumped_with_its_stack(tmp_path: Path, way: list[str])
     assert result.stdout == "Out of memory.\n" * 2
     assert result.stderr.count("nestbox heap full.hprof") == 1
     [suspect] = json.loads(run("heap", tmp_path / "full.hprof", "--json").stdout)["suspects"]
-    assert suspect["path"]["text"].startswith("local in Greedy.fill(_) (main.wren:7)")
+    holder = "Link.new(_) (main.wren:2)" if IS_CONCURRENT else "Greedy.fill(_) (main.wren:7)"
+    assert suspect["path"]["text"].startswith(f"local in {holder}")
     assert suspect["retained"] > 14 << 20
 
 

@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import ROOT, run, start, write_script
+from harness import IS_CONCURRENT, ROOT, run, start, write_script
 
 # `make tsan` turns collection off, and checks the runtime's own state, on which scripts that race
 # on purpose have no bearing.
@@ -296,7 +296,7 @@ def test_an_idle_program_gives_memory_back(tmp_path: Path) -> None:
     with start("--gc-log", write_script(tmp_path, source)) as process:
         process.wait_for_line("ready", stream="stderr")
         before = resident_mb(process.pid)
-        for _ in range(4):
+        for _ in range(1 if IS_CONCURRENT else 4):  # Boehm gives back only what stays unused.
             process.wait_for_line("Idle", stream="stderr")
         assert resident_mb(process.pid) < before - 100
 

@@ -13,7 +13,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import ROOT, environment, run_command
+from harness import IS_CONCURRENT, ROOT, environment, run_command
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 TOUR = ROOT / "docs/tour"
@@ -101,6 +101,7 @@ def check_sessions(page: Path, build: Path, folder: Path) -> None:
     (folder / "build").mkdir()
     (folder / "build/nestbox").symlink_to(build / "nestbox")
     env = {"PATH": f"{folder / 'build'}:{environment()['PATH']}", "LC_ALL": "C"}
+    env["NESTBOX_OPTIONS"] = "--gc=boehm" if IS_CONCURRENT else ""  # A page names any other.
     for session in filter(is_repeatable, sessions(page)):
         for command in session:
             shell = ["bash", "-c", 'exec bash -c "$0" 2>&1', command.line]

@@ -27,6 +27,9 @@ BUILD = ROOT / os.environ.get("NESTBOX_BUILD", "build")
 # A build for another machine names a script that runs it in an emulator.
 NESTBOX = BUILD / os.environ.get("NESTBOX_PROGRAM", "nestbox")
 TIMEOUT_S = 120.0
+# `make suite GC=...` runs everything under one collector. Otherwise each program takes its default.
+CHOSEN_GC = os.environ.get("NESTBOX_TEST_GC", "")
+IS_CONCURRENT = CHOSEN_GC == "concurrent"
 
 Argument = str | int | Path
 Environment = Mapping[str, str]
@@ -46,7 +49,10 @@ def encode(text: str | bytes) -> bytes:
 def environment(extra: Environment | None = None) -> dict[str, str]:
     """Our environment and `extra`, without the options that a developer may have set."""
     inherited = {name: value for name, value in os.environ.items() if name != "NESTBOX_OPTIONS"}
-    return {**inherited, **(extra or {})}
+    variables = {**inherited, **(extra or {})}
+    if CHOSEN_GC:
+        variables["NESTBOX_OPTIONS"] = f"--gc={CHOSEN_GC} {variables.get('NESTBOX_OPTIONS', '')}"
+    return variables
 
 
 def write_script(folder: Path, source: str, name: str = "main.wren") -> Path:

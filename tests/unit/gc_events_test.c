@@ -155,6 +155,8 @@ START_TEST(a_reported_pause_is_logged_with_its_concurrent_phase) {
 }
 
 void add_tests(TCase *tests) {
+  Error error;
+  CHECK(gc_choose(GC_BOEHM, GC_BOEHM, &error), error.message);
   tcase_add_test(tests, a_collection_has_the_whole_tree);
   tcase_add_test(tests, sweeps_run_inside_their_phases);
   tcase_add_test(tests, allocation_sets_off_a_collection_that_frees_the_garbage);

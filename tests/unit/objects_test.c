@@ -113,9 +113,10 @@ END_TEST
 START_TEST(strings_from_a_free_list_survive_collections) {
   Thread *thread = start_vm();
   List *kept = list_new(thread, 0);
+  SCOPED_KEEP(thread, kept);
   for (int i = 0; i < 5000; i++) {
     ck_assert(list_add(thread, kept, value_from_object(string_from_number(thread, i))));
-    if (i % 50 == 0) gc_collect(NULL, "Test");
+    if (i % 50 == 0) gc_collect(&thread->allocator, "Test");
   }
   for (int i = 0; i < 5000; i++) {
     ck_assert_int_eq(strtol(as_string(list_at(kept, (size_t)i))->bytes, NULL, 10), i);

@@ -4,8 +4,9 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "base/macros.h"
+#include "gc/heap.h"
 
 static char scratch_folder[] = "/tmp/nestbox-test-XXXXXX";
 
@@ -29,6 +30,16 @@ static int remove_entry(const char *path, UNUSED const struct stat *status, UNUS
   return remove(path);
 }
 
+// As the command line does, unless `make suite GC=...` says otherwise. A suite that is about one
+// collector has chosen it already.
+static void choose_collector(void) {
+  const char *name = getenv("NESTBOX_TEST_GC");
+  bool is_concurrent = name && strcmp(name, "concurrent") == 0;
+  Error error;
+  CHECK(gc_choose(GC_ANY_COLLECTOR, is_concurrent ? GC_CONCURRENT : GC_BOEHM, &error),
+        error.message);
+}
+
 int main(void) {
   if (!mkdtemp(scratch_folder)) {
     perror(scratch_folder);
@@ -37,6 +48,7 @@ int main(void) {
   TCase *tests = tcase_create("tests");
   tcase_set_timeout(tests, 120);  // Only a hang should reach this, however busy the machine.
   add_tests(tests);
+  choose_collector();
   Suite *suite = suite_create(program_invocation_short_name);
   suite_add_tcase(suite, tests);
 

@@ -14,5 +14,5 @@ System.print(last["cause"]) // expect: System.gc()
 System.print(last["pauseMs"] == after["totalPauseMs"]) // expect: true
 System.print(last["worldStoppedMs"] <= last["pauseMs"]) // expect: true
 System.print(last["usedAfterBytes"] >= 800000) // expect: true
-System.print(last["phases"].where {|phase| phase["level"] <= 1 }.map {|phase| phase["name"] }.toList)
-// expect: [GC Pause, Prepare, World stopped, Reclaim]
+System.print(last["phases"].take(2).map {|phase| [phase["level"], phase["name"]] }.toList)
+// expect: [[0, GC Pause], [1, Prepare]]

@@ -1,0 +1,65 @@
+#include "gc/concurrent/pacer.h"
+
+#include "base/clock.h"
+
+// With a sixteenth more for the marks, the heap stays within twice the live size.
+static const double ROOM_PER_LIVE_BYTE = 0.85;
+
+// Workers, or a host's spare time, get this share of the runway before anyone has to assist.
+static const double HEAD_START = 0.1;
+// Past this share, memory matters more than short stalls.
+static const double OVERRUN = 1.25;
+
+enum {
+  // A little room keeps a small heap in the cache, and much makes cycles rare. So the least room
+  // starts low, and doubles whenever collecting takes more than its share of the time.
+  LAST_LEAST_ROOM_BYTES = 16 << 20,
+  TOLERATED_COST_PERCENT = 3,
+  ROOM_AT_LIMIT_BYTES = 256 << 10,
+
+  // Several times what marking takes, so that a thread which is behind catches up.
+  ASSIST_NS_PER_BYTE = 6,
+  LONGEST_ASSIST_NS = 400 * NS_PER_US,
+};
+
+static size_t choose_room(const Pacer *pacer, const CycleOutcome *outcome) {
+  size_t room = (size_t)((double)outcome->live_bytes * ROOM_PER_LIVE_BYTE);
+  room = MAX(room, pacer->least_room_bytes);
+  // Blocks are never quite full, so aim short of the limit.
+  size_t usable = outcome->limit_bytes / 8 * 7;
+  size_t left = usable - MIN(outcome->live_bytes, usable);
+  return MIN(room, MAX(left, MAX(outcome->limit_bytes / 32, ROOM_AT_LIMIT_BYTES)));
+}
+
+// A long runway makes assists gentle, but cycles frequent. Workers need as much as the program
+// allocated beside them last time, and a margin.
+static size_t choose_runway(const Pacer *pacer, const CycleOutcome *outcome, size_t room) {
+  if (!outcome->had_workers) return room / 4;
+  size_t used = outcome->now - pacer->snapshot;
+  return MIN(MAX(used + used / 3, room / 8), room / 2);
+}
+
+void pacer_plan_next_cycle(Pacer *pacer, const CycleOutcome *outcome) {
+  if (outcome->cost_ns * 100 > (outcome->end_ns - pacer->last_end_ns) * TOLERATED_COST_PERCENT) {
+    pacer->least_room_bytes = MIN(pacer->least_room_bytes * 2, LAST_LEAST_ROOM_BYTES);
+  }
+  size_t room = choose_room(pacer, outcome);
+  pacer->runway_bytes = choose_runway(pacer, outcome, room);
+  // What was allocated during the cycle has survived it, and so takes up room already.
+  STORE_RELAXED(pacer->trigger, pacer->snapshot + room - pacer->runway_bytes);
+  pacer->goal_bytes = outcome->live_bytes + room;
+  pacer->expected_work = outcome->scanned_bytes;
+  pacer->last_end_ns = outcome->end_ns;
+}
+
+Assist pacer_assist(const Pacer *pacer, size_t now, size_t allocated_bytes) {
+  double used = (double)(now - pacer->snapshot) / (double)pacer->runway_bytes;
+  double due = MAX(used - HEAD_START, 0) / (1 - HEAD_START);
+  int64_t time_ns = (int64_t)allocated_bytes * ASSIST_NS_PER_BYTE;
+  return (Assist){
+      // At the runway's end all is due, however much more there is than last time.
+      .scanned_target = due < 1 ? (size_t)(due * (double)pacer->expected_work) : SIZE_MAX,
+      .time_ns = used < OVERRUN ? MIN(time_ns, LONGEST_ASSIST_NS) : time_ns,
+      .must_wait = used >= OVERRUN,
+  };
+}

@@ -1,0 +1,43 @@
+// What an exact collector needs of the program, whose threads it calls *mutators*: to stop them at
+// safepoints, and to say which words of their stacks are live. vm/world.c supplies it.
+
+#ifndef NESTBOX_GC_MUTATORS_H
+#define NESTBOX_GC_MUTATORS_H
+
+#include "base/buffer.h"
+#include "gc/allocator.h"
+
+typedef struct GcMarker GcMarker;
+
+// These ignore a word that is no object's address.
+void gc_mark(GcMarker *marker, uintptr_t word);
+void gc_mark_range(GcMarker *marker, const void *start, size_t size);
+
+// For the verifier.
+typedef struct {
+  ARRAY(const void *) cells;  // All that the program can reach.
+  // Threads that race on a list can leave a reference past its end, to be overwritten unshaded.
+  bool is_free_of_races;
+} GcSnapshot;
+
+typedef struct {
+  // One thread at a time is between these two. Unless it may wait, it fails if another is.
+  bool (*begin)(GcAllocator *caller, bool may_wait);
+  void (*end)(void);
+
+  // These are for that thread. If `stop` fails, all threads are running again.
+  bool (*is_last)(void);  // There is no more than one VM.
+  bool (*stop)(int64_t deadline_ns);
+  void (*resume)(void);
+  // While they are stopped: marks their stacks, and what else they hold outside root blocks.
+  void (*mark_threads)(GcMarker *marker);
+  GcSnapshot (*list_reachable)(void);
+
+  // Marks all that a GC_STACK_OWNER refers to, unless that has been done in this cycle.
+  void (*mark_stack)(GcMarker *marker, void *owner);
+} GcMutators;
+
+// Set before the first allocation.
+extern const GcMutators *gc_mutators;
+
+#endif
