@@ -92,7 +92,7 @@ def test_captured_variables_have_their_names(seen: visualvm.Report) -> None:
     assert dict(only(seen, COUNTER).fields) == {
         "held": ours("Captured"),
         "count": "wren.Upvalue",
-        "name": ours(f"(script).{{{line_of('var counter')}}}"),
+        "name": ours(f"(script).{{{line_of('var counter')}#2}}"),  # The line's second block.
     }
 
 
