@@ -32,6 +32,10 @@ def milliseconds(series: Series) -> str:
     return f"{value:.{2 if value < 10 else 0}f} ms"
 
 
+def nanoseconds(series: Series, times: int) -> str:
+    return f"{series.median_s / times * 1e9:.1f} ns"
+
+
 def megabytes(series: Series) -> str:
     return f"{series.median_peak_bytes / 2**20:.1f} MB"
 

@@ -1,8 +1,10 @@
 """Calls between C and Wren: one host, built against each shared library."""
 
+from pathlib import Path
+
 from ..context import Bench
-from ..figures import Ratio, Table
-from ..measure import Command, Series
+from ..figures import Ratio, Table, nanoseconds
+from ..measure import BenchError, Command
 
 TITLE = "Embedding"
 ORDER = 35
@@ -20,23 +22,34 @@ CASES = [
 ]
 
 
-def nanoseconds(series: Series, times: int) -> str:
-    return f"{series.median_s / times * 1e9:.1f} ns"
+def hosts(bench: Bench) -> dict[str, list[str | Path]]:
+    """A baseline's library is given to the very host that was linked against ours."""
+    ours = bench.build / "bench/embedding_nestbox"
+    found: dict[str, list[str | Path]] = {"nestbox": [ours]}
+    for peer in bench.peers:
+        if peer.name == "libwren":
+            found[peer.name] = [bench.build / "bench/embedding_libwren"]
+        elif peer.name == "baseline":
+            library = Path(peer.words[0]).with_name("libnestbox.so.0")
+            if not library.exists():
+                raise BenchError(f"the baseline has no {library}")
+            found[peer.name] = ["env", f"LD_PRELOAD={library}", ours]
+    return found
 
 
 def run(bench: Bench) -> Table:
+    programs = hosts(bench)
+    peers = list(programs)[1:]
     table = Table(
-        ["Crossing", "nestbox", "libwren", "nestbox / libwren"],
+        ["Crossing", *programs, *(f"nestbox / {peer}" for peer in peers)],
         "The time for one, with its slot calls and its loop: below 1, nestbox is faster.",
     )
-    if all(peer.name != "libwren" for peer in bench.peers):
-        return table
-    hosts = [bench.build / f"bench/embedding_{library}" for library in ("nestbox", "libwren")]
     for name, title, times, checksum in CASES:
-        if not bench.wants(name):
+        if not peers or not bench.wants(name):
             continue
-        commands = [Command([host, name, str(COUNT)], [str(checksum)]) for host in hosts]
-        ours, theirs = bench.compare(commands)
-        ratio = Ratio.of(ours, theirs)
-        table.rows.append([title, nanoseconds(ours, times), nanoseconds(theirs, times), str(ratio)])
+        results = bench.compare(
+            [Command([*host, name, str(COUNT)], [str(checksum)]) for host in programs.values()]
+        )
+        ratios = [str(Ratio.of(results[0], theirs)) for theirs in results[1:]]
+        table.rows.append([title, *(nanoseconds(series, times) for series in results), *ratios])
     return table
