@@ -1,8 +1,12 @@
 #include "base/os_thread.h"
 
+#include <dirent.h>
+#include <linux/membarrier.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -30,10 +34,34 @@ bool os_thread_start_unmasked(pthread_t *handle, const char *name, void *(*run)(
   int failure = pthread_create(handle, NULL, run, argument);
   if (failure) return error_set_errno(error, failure, "cannot start the thread %s", name);
 
-  char short_name[16];
+  char short_name[OS_THREAD_NAME_SIZE];
   snprintf(short_name, sizeof short_name, "%s", name);
   pthread_setname_np(*handle, short_name);
   return true;
+}
+
+bool os_thread_try_join(pthread_t handle) { return pthread_tryjoin_np(handle, NULL) == 0; }
+
+int os_thread_id(void) { return gettid(); }
+
+void os_thread_get_name(char name[OS_THREAD_NAME_SIZE]) { prctl(PR_GET_NAME, name); }
+
+void os_threads_signal(int number) {
+  DIR *threads = opendir("/proc/self/task");
+  if (!threads) return;
+  for (const struct dirent *entry; (entry = readdir(threads));) {
+    pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+    if (id > 0) tgkill(getpid(), id, number);
+  }
+  closedir(threads);
+}
+
+bool os_threads_enable_fence(void) {
+  return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+}
+
+bool os_threads_fence(void) {
+  return syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 
 // Linux lets a thread that is running finish its time slice, which takes milliseconds, unless the
@@ -53,6 +81,15 @@ void os_thread_ask_for_prompt_wakes(void) {
   // Among real-time threads only priority counts, and this one has inherited its starter's.
   if (attributes.priority > 0) attributes.priority++;
   syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+void os_thread_ask_for_late_wakes(void) {
+  sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+}
+
+size_t os_thread_core_count(void) {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 0;
 }
 
 enum { STACK_RESERVE = 64 * 1024, UNKNOWN_STACK_END = 1 };

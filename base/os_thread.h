@@ -1,4 +1,4 @@
-// The operating system's threads: starting them, and minding their stacks.
+// The operating system's threads: starting them, telling them apart, and minding their stacks.
 
 #ifndef NESTBOX_BASE_OS_THREAD_H
 #define NESTBOX_BASE_OS_THREAD_H
@@ -18,9 +18,30 @@ MUST_CHECK bool os_thread_start_unmasked(pthread_t *handle, const char *name, vo
 // Blocks all but those that are aimed at one thread. `before` may be NULL.
 void os_thread_block_signals(sigset_t *before);
 
+// Joins a thread only if it has ended already.
+bool os_thread_try_join(pthread_t handle);
+
+// The calling thread's id and name, as top and debuggers show them. `name` is kept on failure.
+enum { OS_THREAD_NAME_SIZE = 16 };
+int os_thread_id(void);
+void os_thread_get_name(char name[OS_THREAD_NAME_SIZE]);
+
+// Sends a signal to each thread of the process.
+void os_threads_signal(int number);
+
+// Makes every running thread of the process execute a memory fence, once that has been enabled.
+// Either may be refused at any time, by an old kernel or by a sandbox.
+MUST_CHECK bool os_threads_enable_fence(void);
+MUST_CHECK bool os_threads_fence(void);
+
 // For a thread that wakes often and works for microseconds: asks the kernel to run it on time, even
 // if that means taking the processor from another. It needs no privilege, and may be ignored.
 void os_thread_ask_for_prompt_wakes(void);
+// The opposite: when woken, it never takes the processor from its waker.
+void os_thread_ask_for_late_wakes(void);
+
+// How many processors the calling thread may run on, or 0 if that is not known.
+size_t os_thread_core_count(void);
 
 // For C code that recurses as deep as its input says, on a host's thread whose stack may be small.
 // Tells whether what is left is only enough for a collection and an error report.

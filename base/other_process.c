@@ -7,10 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/os_file.h"
 #include "base/text.h"
 
 static ShortText entry_path(const OtherProcess *process, const char *name) {
@@ -66,6 +68,15 @@ bool other_process_catches(const OtherProcess *process, int number) {
          (status_number(&status, "\nSigCgt:", 0, 16, 0) >> (number - 1) & 1);
 }
 
+// A mapping, unlike a descriptor, cannot be closed by mistake or stand in for a closed stream.
+void *other_process_show_marker(const char *name) {
+  int fd = memfd_create(name, MFD_CLOEXEC);
+  if (fd < 0) return NULL;
+  void *marker = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
+  close(fd);
+  return marker == MAP_FAILED ? NULL : marker;
+}
+
 bool other_process_has_marker(const OtherProcess *process, const char *name) {
   SCOPED_BUFFER(maps);
   SCOPED_BUFFER(line);
@@ -74,10 +85,8 @@ bool other_process_has_marker(const OtherProcess *process, const char *name) {
 }
 
 bool other_process_is_peer(const OtherProcess *process, int socket_fd) {
-  struct ucred peer;
-  socklen_t size = sizeof peer;
-  return getsockopt(socket_fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-         peer.pid == process->pid;
+  pid_t peer;
+  return os_socket_peer(socket_fd, &peer, &(uid_t){0}) && peer == process->pid;
 }
 
 int other_process_open_folder(const OtherProcess *process, const char *path) {

@@ -26,6 +26,8 @@ MUST_CHECK bool other_process_signal(const OtherProcess *process, int number);
 bool other_process_catches(const OtherProcess *process, int number);
 // Tells whether it has mapped an anonymous file of this name.
 MUST_CHECK bool other_process_has_marker(const OtherProcess *process, const char *name);
+// Maps such a file in this process, for others to see until munmap. Returns NULL on failure.
+void *other_process_show_marker(const char *name);
 // Tells whether it is at the other end of a connected Unix socket.
 bool other_process_is_peer(const OtherProcess *process, int socket_fd);
 

@@ -7,9 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #define ZLIB_CONST
@@ -17,6 +15,8 @@
 
 #include "base/clock.h"
 #include "base/fork.h"
+#include "base/os_file.h"
+#include "base/os_thread.h"
 
 enum { BUFFER_SIZE = 64 * 1024 };
 
@@ -118,22 +118,6 @@ OutputFile *output_file_to_descriptor(int fd, OutputFlags flags, Error *error) {
   return file;
 }
 
-// Where that cannot be done in full, the new file has fewer readers and never more. Someone else's
-// file, as in /tmp, has no say in who reads a private one.
-static void copy_permissions(int fd, const char *path, const struct stat *earlier,
-                             OutputFlags flags) {
-  if ((flags & OUTPUT_PRIVATE) && earlier->st_uid != geteuid()) return;
-  static const char LIST[] = "system.posix_acl_access";
-  char list[BUFFER_SIZE / 16];
-  ssize_t size = getxattr(path, LIST, list, sizeof list);
-  bool is_too_long = size < 0 && errno == ERANGE;
-  fremovexattr(fd, LIST);  // The folder may have given it one.
-  bool has_group = (fchown(fd, earlier->st_uid, earlier->st_gid) == 0 ||
-                    fchown(fd, (uid_t)-1, earlier->st_gid) == 0) &&
-                   (size < 0 ? !is_too_long : fsetxattr(fd, LIST, list, (size_t)size, 0) == 0);
-  fchmod(fd, earlier->st_mode & (has_group ? 0777 : 0707));
-}
-
 static mode_t new_file_mode(OutputFlags flags) { return flags & OUTPUT_PRIVATE ? 0600 : 0666; }
 
 static int open_in_place(OutputFile *file, const char *path, OutputFlags flags) {
@@ -149,13 +133,16 @@ static int open_temporary(OutputFile *file, const char *path, OutputFlags flags)
   const char *slash = strrchr(file->target, '/');
   int folder_length = slash ? (int)(slash + 1 - file->target) : 0;
   snprintf(file->temporary, sizeof file->temporary, "%.*s.nestbox-%d-%llx.tmp", folder_length,
-           file->target, gettid(), (unsigned long long)clock_now_ns());
+           file->target, os_thread_id(), (unsigned long long)clock_now_ns());
   struct stat earlier;
   bool replaces = stat(file->target, &earlier) == 0;
   int fd = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                 replaces ? 0600 : new_file_mode(flags));
   if (fd >= 0) {
-    if (replaces) copy_permissions(fd, file->target, &earlier, flags);
+    // Someone else's file, as in /tmp, has no say in who reads a private one.
+    if (replaces && (!(flags & OUTPUT_PRIVATE) || earlier.st_uid == geteuid())) {
+      os_file_copy_permissions(fd, file->target, &earlier);
+    }
     return fd;
   }
   file->temporary[0] = '\0';
@@ -260,19 +247,6 @@ void output_file_discard(OutputFile *file) {
   free(file);
 }
 
-// The room is taken first, so that a full disk spares the earlier content. Returns an errno value.
-static int copy_content(int from, int to) {
-  off_t size = lseek(from, 0, SEEK_END), done = 0;
-  if (size > 0 && fallocate(to, FALLOC_FL_KEEP_SIZE, 0, size) != 0 && errno != EOPNOTSUPP) {
-    return errno;
-  }
-  while (done < size) {
-    ssize_t count = TEMP_FAILURE_RETRY(sendfile(to, from, &done, (size_t)(size - done)));
-    if (count <= 0) return count < 0 ? errno : EIO;
-  }
-  return ftruncate(to, size) == 0 ? 0 : errno;
-}
-
 // Returns 0, or an errno value.
 static int replace_target(OutputFile *file) {
   if (rename(file->temporary, file->target) == 0) {
@@ -282,7 +256,7 @@ static int replace_target(OutputFile *file) {
   if (errno != EBUSY) return errno;
   int from = open(file->temporary, O_RDONLY | O_CLOEXEC);
   int to = from < 0 ? -1 : open(file->target, O_WRONLY | O_CLOEXEC);
-  int failure = to < 0 ? errno : copy_content(from, to);
+  int failure = to < 0 ? errno : os_file_copy_content(from, to);
   if (to >= 0 && close(to) != 0 && !failure) failure = errno;
   if (from >= 0) close(from);
   return failure;

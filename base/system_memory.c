@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -55,4 +56,8 @@ size_t system_memory_bytes(void) {
   size_t machine = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
   size_t limit = system_memory_cgroup_limit("/proc/self/cgroup", "/sys/fs/cgroup");
   return MIN(machine, limit);
+}
+
+void system_memory_prefer_huge_pages(void *start, size_t size) {
+  madvise(start, size, MADV_HUGEPAGE);
 }

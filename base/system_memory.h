@@ -12,4 +12,7 @@ size_t system_memory_bytes(void);
 // /proc/PID/cgroup, and `mount` is where the cgroup file systems are.
 size_t system_memory_cgroup_limit(const char *membership_path, const char *mount);
 
+// This is only advice, and counts only for memory that has not been touched yet.
+void system_memory_prefer_huge_pages(void *start, size_t size);
+
 #endif

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/fork.h"
 #include "base/mutex.h"
+#include "base/os_thread.h"
 #include "base/output_file.h"
 #include "base/text.h"
 
@@ -115,7 +116,7 @@ static void append_event(const Trace *trace, const TraceEvent *event, Buffer *li
 static void add_event(Trace *trace, TraceEvent *event, bool flush) {
   if (trace->generation != fork_generation) return;  // The end of a span that the parent began.
   if (event->name_length == 0) event->name_length = strlen(event->name);
-  if (event->track == 0) event->track = gettid();
+  if (event->track == 0) event->track = os_thread_id();
   if (event->time_ns == 0) event->time_ns = clock_now_ns();
   if (!event->category) event->category = "runtime";
 

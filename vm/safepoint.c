@@ -4,17 +4,10 @@
 
 #include "vm/safepoint.h"
 
-#include <linux/membarrier.h>
 #include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/os_thread.h"
-
-bool safepoint_enable_membarrier(void) {
-  return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
-}
 
 static bool is_runnable(const Thread *thread) {
   return __atomic_load_n(&thread->state, __ATOMIC_SEQ_CST) == THREAD_RUNNABLE;
@@ -38,8 +31,7 @@ COLD static void do_without_membarrier(ThreadList *list) {
 }
 
 void safepoint_fence(ThreadList *list) {
-  if (list->has_membarrier && syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0)
-    do_without_membarrier(list);
+  if (list->has_membarrier && !os_threads_fence()) do_without_membarrier(list);
 }
 
 void safepoint_answer_sample(Thread *thread) {
@@ -145,7 +137,7 @@ size_t safepoint_run_checkpoint(ThreadList *list, Thread *self, CheckpointFn *ch
 }
 
 static bool is_any_other_runnable(const ThreadList *list, const Thread *self) {
-  int own_id = gettid();
+  int own_id = os_thread_id();
   FOR_EACH_THREAD (thread, list) {
     if (thread != self && thread->kernel_id != own_id && is_runnable(thread)) return true;
   }

@@ -39,8 +39,7 @@ static inline void safepoint_leave_scope(ThreadList **list) { safepoint_resume_a
 void safepoint_answer_sample(Thread *thread);
 void safepoint_fence(ThreadList *list);
 
-// The rest is for thread_list.c, and but for the first runs under the list's lock.
-bool safepoint_enable_membarrier(void);
+// The rest is for thread_list.c, and runs under the list's lock.
 bool safepoint_stop_threads(ThreadList *list, const Thread *self, ThreadRequest request,
                             int64_t deadline_ns);
 void safepoint_withdraw_checkpoint(Thread *thread);

@@ -2,10 +2,11 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/os_file.h"
+#include "base/os_thread.h"
 #include "vm/errors.h"
 #include "vm/vm.h"
 
@@ -21,7 +22,7 @@ Thread *thread_new(Vm *vm, const char *name) {
   thread->vm = vm;
   thread->state = THREAD_NATIVE;
   thread->name = own_name;
-  thread->kernel_id = gettid();
+  thread->kernel_id = os_thread_id();
   thread->start_ns = clock_now_ns();
   thread->wake_fd = -1;
   thread->script_clock = SCRIPT_CLOCK_AT_ZERO;
@@ -46,7 +47,7 @@ void thread_after_fork(Thread *thread, bool is_survivor) {
   thread->wake_fd = -1;
   thread->requests &= ~REQUEST_SAMPLE;
   if (!is_survivor) return;
-  thread->kernel_id = gettid();
+  thread->kernel_id = os_thread_id();
   pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
 }
 
@@ -139,17 +140,14 @@ static void *wait_for_descriptors(void *context) {
   ppoll(wait->fds, wait->count + 1, wait->deadline_ns == NO_DEADLINE ? NULL : &timeout, NULL);
 
   SCOPED_LOCK(&thread->park_lock);
-  eventfd_t wakes;
-  if (wait->fds[wait->count].revents) eventfd_read(thread->wake_fd, &wakes);
+  if (wait->fds[wait->count].revents) os_bell_silence(thread->wake_fd);
   thread->has_permit = false;
   return NULL;
 }
 
 static bool open_wake_fd(Thread *thread) {
   SCOPED_LOCK(&thread->park_lock);
-  if (thread->wake_fd < 0) {
-    thread->wake_fd = eventfd(thread->has_permit, EFD_CLOEXEC | EFD_NONBLOCK);
-  }
+  if (thread->wake_fd < 0) thread->wake_fd = os_bell_open(thread->has_permit);
   return thread->wake_fd >= 0;
 }
 
@@ -166,5 +164,5 @@ void thread_unpark(Thread *thread) {
   SCOPED_LOCK(&thread->park_lock);
   thread->has_permit = true;
   condition_broadcast(&thread->unparked);
-  if (thread->wake_fd >= 0) eventfd_write(thread->wake_fd, 1);
+  if (thread->wake_fd >= 0) os_bell_ring(thread->wake_fd);
 }

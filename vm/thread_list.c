@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/os_thread.h"
 #include "vm/fork.h"
 #include "vm/module.h"
 #include "vm/safepoint.h"
@@ -16,7 +17,7 @@ ThreadList *thread_list_new(void) {
   mutex_init(&list->lock, LOCK_THREAD_LIST);
   condition_init(&list->changed);
   condition_init(&list->resumed);
-  list->has_membarrier = safepoint_enable_membarrier();
+  list->has_membarrier = os_threads_enable_fence();
   world_add(list);
   return list;
 }
@@ -123,7 +124,7 @@ void thread_detach(Thread *thread) {
 }
 
 Thread *thread_list_find_current(ThreadList *list) {
-  int kernel_id = gettid();
+  int kernel_id = os_thread_id();
   SCOPED_LOCK(&list->lock);
   FOR_EACH_THREAD (thread, list) {
     if (thread->kernel_id == kernel_id) return thread;
@@ -169,7 +170,7 @@ static bool is_idle(const Thread *thread) {
 }
 
 size_t thread_list_evict(ThreadList *list, Eviction eviction) {
-  int own_id = gettid();
+  int own_id = os_thread_id();
   size_t abandoned = 0;
   vm_ignore_forks(list);
   SCOPED_LOCK(&list->lock);

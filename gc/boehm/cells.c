@@ -3,9 +3,9 @@
 // Boehm allocates a record for each thread that registers, and aborts the process if it cannot. So
 // a thread may take the heap a little past the limit to register, while nobody else allocates.
 
-#include <sys/mman.h>
-
 #include "gc/boehm/boehm.h"
+
+#include "base/system_memory.h"
 
 enum {
   HUGE_PAGE_BYTES = 2 << 20,
@@ -63,7 +63,8 @@ static void ask_for_huge_pages(size_t size) {
   char *scout = GC_malloc_atomic(size);
   if (!scout) return;
   size_t skipped = -(uintptr_t)scout % HUGE_PAGE_BYTES;
-  madvise(scout + skipped, (size - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+  system_memory_prefer_huge_pages(scout + skipped,
+                                  (size - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES);
   GC_free(scout);
 }
 

@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/os_thread.h"
 #include "gc/boehm/boehm.h"
 
 // Guarded by Boehm's lock.
@@ -73,7 +74,7 @@ static void start_collection(GcRecord *record) {
   start_ns = MAX(start_ns, record->timer.end_ns);
   has_marked = false;
   *record = (GcRecord){.cause = thread_cause ? thread_cause : "Allocation",
-                       .thread_id = gettid(),
+                       .thread_id = os_thread_id(),
                        .used_before_bytes = used_bytes()};
   gc_timer_start_stop_the_world(&record->timer, start_ns);
   gc_timer_begin_phase(&record->timer, "Prepare", record->timer.start_ns);

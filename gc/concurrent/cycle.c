@@ -14,6 +14,7 @@
 
 #include "base/clock.h"
 #include "base/mutex.h"
+#include "base/os_thread.h"
 #include "gc/barrier.h"
 #include "gc/collector.h"
 #include "gc/concurrent/cells.h"
@@ -206,7 +207,7 @@ static void begin_pause(const char *cause, const char *first_phase) {
     gc_timer_start(timer, now_ns);
   }
   cycle.record.cause = cause;
-  cycle.record.thread_id = gettid();
+  cycle.record.thread_id = os_thread_id();
   cycle.record.pause_cpu_ns -= thread_cpu_ns();
   gc_timer_begin_pause(timer, "GC Pause", now_ns);
   gc_timer_begin_phase(timer, first_phase, now_ns);

@@ -46,8 +46,8 @@ static bool try_to_reserve(size_t block_count) {
   // Marking jumps all over both, and would miss the address cache at each step. This is only
   // advice.
   if (heap_bytes > SMALL_HEAP_BYTES && mark_bytes > HUGE_PAGE_BYTES) {
-    madvise(space.heap + SMALL_HEAP_BYTES, heap_bytes - SMALL_HEAP_BYTES, MADV_HUGEPAGE);
-    madvise(space.marks + HUGE_PAGE_BYTES, mark_bytes - HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+    system_memory_prefer_huge_pages(space.heap + SMALL_HEAP_BYTES, heap_bytes - SMALL_HEAP_BYTES);
+    system_memory_prefer_huge_pages(space.marks + HUGE_PAGE_BYTES, mark_bytes - HUGE_PAGE_BYTES);
   }
   return true;
 }

@@ -5,12 +5,13 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/fork.h"
+#include "base/os_file.h"
+#include "base/os_thread.h"
 #include "hprof/writer/writer.h"
 #include "vm/safepoint.h"
 
@@ -18,24 +19,14 @@ enum { CHILD_UNFINISHED, CHILD_FINISHED, CHILD_OUT_OF_MEMORY };
 
 enum { PIPE_SIZE = 1 << 20 };
 
-// A socket or pipe that the parent closes meanwhile would stay open for as long as the child lives.
-static void close_descriptors_but(int kept) {
-  if ((kept == 0 || syscall(SYS_close_range, 0, kept - 1, 0) == 0) &&
-      syscall(SYS_close_range, kept + 1, ~0U, 0) == 0) {
-    return;
-  }
-  for (long fd = sysconf(_SC_OPEN_MAX) - 1; fd >= 0; fd--) {  // Before Linux 5.9.
-    if (fd != kept) close((int)fd);
-  }
-}
-
 // No handler of the parent's may run here, neither for a signal nor at exit. If the parent goes
 // away, the next write fails and the child ends.
 static _Noreturn void run_child(const HprofHeap *heap, int pipe, int *outcome) {
   sigset_t all;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, NULL);
-  close_descriptors_but(pipe);
+  os_close_all_but(
+      pipe);  // A socket that the parent closes would stay open for as long as we live.
 
   Error error;
   OutputFile *file = output_file_to_descriptor(pipe, OUTPUT_PLAIN, &error);
@@ -56,7 +47,7 @@ static int fork_child(HeapSnapshot *snapshot, Vm *vm, Thread *self) {
 
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) return errno;
-  fcntl(ends[0], F_SETPIPE_SZ, PIPE_SIZE);  // If refused, the copy is only slower.
+  os_pipe_widen(ends[0], PIPE_SIZE);
   int64_t stopped_ns = clock_now_ns();
   gc_timer_begin_phase(timer, "Gather roots", stopped_ns);
   HprofHeap heap = hprof_gather_roots(vm);
@@ -81,7 +72,7 @@ bool heap_snapshot_take(HeapSnapshot *snapshot, Vm *vm, Thread *self, Error *err
   *snapshot = (HeapSnapshot){
       .outcome = mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0),
       .record = {.cause = "Heap dump",
-                 .thread_id = gettid(),
+                 .thread_id = os_thread_id(),
                  .heap_bytes = sizes.heap_bytes,
                  .used_before_bytes = sizes.used_bytes,
                  .used_after_bytes = sizes.used_bytes},

@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/os_load.h"
+#include "base/os_thread.h"
 #include "gc/events.h"
 #include "profiler/jfr/machine.h"
-#include "profiler/os_load.h"
 #include "profiler/sampler/stack_walk.h"
 #include "vm/vm.h"
 
@@ -252,8 +253,8 @@ static void on_heap_dump(void *context, const Event *event) {
   SCOPED_LOCK(&feed->lock);
   CHUNK_OR_RETURN(chunk, feed);
   JFR_ADD(chunk, JFR_HEAP_DUMP, AS_INTERVAL(event->start_ns, clock_now_ns()),
-          {.thread = thread_by_kernel_id(feed, gettid())}, {.text = event->heap_dump.destination},
-          AS_INTEGER(event->heap_dump.size));
+          {.thread = thread_by_kernel_id(feed, os_thread_id())},
+          {.text = event->heap_dump.destination}, AS_INTEGER(event->heap_dump.size));
 }
 
 static EventHandler *const HANDLERS[EVENT_COUNT] = {
@@ -313,7 +314,7 @@ bool feed_open(Feed *feed, Error *error) {
   events_listen(feed->vm->threads, &feed->listener, ALL_EVENTS);
   set_reports_threads(feed, true);
   feed->usage = os_usage_read();
-  keep_network(feed, machine_read_network());
+  keep_network(feed, os_network_read());
   return feed->is_open = true;
 }
 
@@ -345,14 +346,14 @@ static void add_network_load(Feed *feed, const NetworkCounts *counts) {
 void feed_load(Feed *feed) {
   if (!feed->is_open) return;
   add_cpu_load(feed);
-  NetworkCounts counts = machine_read_network();
+  NetworkCounts counts = os_network_read();
   add_network_load(feed, &counts);
   keep_network(feed, counts);
 }
 
 void feed_processes(Feed *feed) {
   SCOPED_BUFFER(processes);
-  machine_read_processes(&processes);
+  os_processes_read(&processes);
   CHUNK_OR_RETURN(chunk, feed);
   machine_add_processes(chunk, &processes, clock_now_ns());
 }
@@ -367,7 +368,8 @@ void feed_shutdown(Feed *feed, const char *reason) {
   SCOPED_LOCK(&feed->lock);
   CHUNK_OR_RETURN(chunk, feed);
   JFR_ADD(chunk, JFR_SHUTDOWN, AS_INTEGER(clock_now_ns()),
-          {.thread = thread_by_kernel_id(feed, gettid())}, {.stack = STACK_NONE}, {.text = reason});
+          {.thread = thread_by_kernel_id(feed, os_thread_id())}, {.stack = STACK_NONE},
+          {.text = reason});
 }
 
 // The event gets a chunk of its own, since growing the open one might need the crashed thread's

@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/daemon.h"
+#include "base/os_load.h"
 #include "gc/events.h"
-#include "profiler/os_load.h"
 #include "profiler/sampler/meter.h"
 #include "profiler/sampler/stack_walk.h"
 #include "vm/fiber.h"

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/os_file.h"
 #include "runtime/control/commands.h"
 #include "runtime/control/protocol.h"
 
@@ -107,10 +108,8 @@ static void receive_request(Connection *connection, Runtime *runtime) {
 
 // The socket's mode keeps others out too, but a mode can be changed, or overridden by a capability.
 static bool is_allowed(int fd) {
-  struct ucred peer;
-  socklen_t size = sizeof peer;
-  return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-         (peer.uid == geteuid() || peer.uid == 0);
+  uid_t user;
+  return os_socket_peer(fd, &(pid_t){0}, &user) && (user == geteuid() || user == 0);
 }
 
 void connection_open(Connection *connection, int fd) {

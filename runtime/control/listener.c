@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/console.h"
 #include "base/fork.h"
+#include "base/other_process.h"
 #include "runtime/control/protocol.h"
 #include "runtime/control/server.h"
 #include "runtime/kernel/subsystem.h"
@@ -26,15 +27,6 @@ typedef struct AttachListener {
 
 static AttachListener listener = {.lock = MUTEX_INITIALIZER(LOCK_RUNTIME)};
 
-// A mapping, unlike a descriptor, cannot be closed by mistake or stand in for a closed stream.
-static void *map_marker(void) {
-  int fd = memfd_create(attach_marker_name(listener.pid).text, MFD_CLOEXEC);
-  if (fd < 0) return NULL;
-  void *marker = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
-  close(fd);
-  return marker == MAP_FAILED ? NULL : marker;
-}
-
 static bool start(Runtime *runtime, Error *error) {
   const Options *options = &runtime->options;
   if (!options->attach || options->no_attach) return true;
@@ -47,7 +39,8 @@ static bool start(Runtime *runtime, Error *error) {
     // A killed process with our id may have left one, and then clients would send no signal.
     struct sockaddr_un address = attach_socket_address(listener.pid);
     unlink(address.sun_path);
-    listener.marker = map_marker();  // Without it the script still runs, and jcmd still works.
+    // Without it the script still runs, and jcmd still works.
+    listener.marker = other_process_show_marker(attach_marker_name(listener.pid).text);
   }
   listener.owner = runtime;
   runtime->attach_listener = &listener;

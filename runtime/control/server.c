@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/os_file.h"
 #include "base/os_thread.h"
 #include "runtime/control/connection.h"
 #include "runtime/control/protocol.h"
@@ -175,7 +175,7 @@ AttachServer *attach_server_start(Runtime *runtime, Error *error) {
     error_out_of_memory(error);
     return NULL;
   }
-  *server = (AttachServer){.runtime = runtime, .socket_fd = -1, .wake_fd = eventfd(0, EFD_CLOEXEC)};
+  *server = (AttachServer){.runtime = runtime, .socket_fd = -1, .wake_fd = os_bell_open(false)};
   if (server->wake_fd < 0) {
     error_set_errno(error, errno, "cannot start the attach listener");
   } else if (open_socket(server, error) &&
@@ -189,7 +189,7 @@ AttachServer *attach_server_start(Runtime *runtime, Error *error) {
 void attach_server_stop(AttachServer *server) {
   STORE_RELEASE(server->is_stopping, true);
   remove_socket_file(server);
-  CHECK(eventfd_write(server->wake_fd, 1) == 0, "the attach listener cannot be woken");
+  os_bell_ring(server->wake_fd);
   pthread_join(server->thread, NULL);
   free_server(server);
 }

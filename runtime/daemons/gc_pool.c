@@ -1,10 +1,10 @@
 #include "runtime/daemons/gc_pool.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/daemon.h"
+#include "base/os_thread.h"
 #include "runtime/kernel/subsystem.h"
 
 enum {
@@ -23,16 +23,13 @@ typedef struct GcPool {
 // A host has not asked for a thread, and on one core a worker would only take the script's turn.
 static size_t count_workers(const Runtime *runtime) {
   if (runtime->options.gc_threads.is_set) return runtime->options.gc_threads.value;
-  cpu_set_t cores;
-  if (runtime->is_embedded || sched_getaffinity(0, sizeof cores, &cores) != 0) return 0;
-  size_t count = (size_t)CPU_COUNT(&cores);
+  size_t count = runtime->is_embedded ? 0 : os_thread_core_count();
   return count < 2 ? 0 : MIN(MAX(count / CORES_PER_WORKER, 1), MAX_DEFAULT_WORKERS);
 }
 
 static int64_t work(UNUSED void *context, int64_t now_ns) {
-  // A batch thread that is woken never takes the core from its waker. If refused, it only may.
   static __thread bool is_batch;
-  if (!is_batch) sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+  if (!is_batch) os_thread_ask_for_late_wakes();
   is_batch = true;
 
   switch (gc_work(now_ns + SHIFT_NS)) {

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/console.h"
 #include "base/fork.h"
+#include "base/os_thread.h"
 #include "runtime/diagnostics/flight_recorder.h"
 #include "vm/describe.h"
 
@@ -31,10 +32,21 @@ static struct sigaction previous[COUNT_OF(FAULTS)];
 static pthread_key_t stack_key;
 static bool has_stack_key;
 
-// A stack lasts as long as its OS thread, since no other thread can take it out of use.
+// A stack may last as long as its OS thread, since no other thread can take it out of use.
 static void free_stack(void *stack) {
   sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
   free(stack);
+}
+
+// The thread that frees a VM may outlive it by far, and the host may have given it another stack.
+static void take_stack_back(void) {
+  stack_t stack;
+  if (!has_stack_key || sigaltstack(NULL, &stack) != 0 || stack.ss_flags != 0 ||
+      stack.ss_sp != pthread_getspecific(stack_key)) {
+    return;
+  }
+  pthread_setspecific(stack_key, NULL);
+  free_stack(stack.ss_sp);
 }
 
 // Without one, only an overflow goes unreported, so failure is no error.
@@ -79,7 +91,7 @@ static void print_frame(UNUSED void *context, const Frame *frame, size_t omitted
 // We cannot take the list's lock. If the walk faults, the process dies, as it was about to.
 static const Thread *find_crashed_thread(const Runtime *runtime) {
   FOR_EACH_THREAD (thread, runtime->vm->threads) {
-    if (thread->kernel_id == gettid()) return thread;
+    if (thread->kernel_id == os_thread_id()) return thread;
   }
   return NULL;
 }
@@ -139,6 +151,7 @@ static void give_signals_back(void) {
     sigaction(FAULTS[i].number, NULL, &current);
     if (current.sa_sigaction == on_fault) sigaction(FAULTS[i].number, &previous[i], NULL);
   }
+  take_stack_back();
 }
 
 // Returns the link that points to the runtime, or else the one at the end of the list.

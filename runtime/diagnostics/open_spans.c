@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/os_thread.h"
 #include "runtime/kernel/subsystem.h"
 #include "vm/fiber.h"
 
@@ -122,7 +123,7 @@ static void on_fiber_failed(UNUSED void *context, const Event *event) {
 // Beginning
 
 static void choose_track(Thread *thread, OpenSpans *spans, Span *span) {
-  span->track = gettid();
+  span->track = os_thread_id();
   uint64_t *holder =
       thread->fiber->is_root ? word_map_insert(&spans->track_holders, (uint64_t)span->track) : NULL;
   span->is_track_borrowed = !holder || *holder;
@@ -168,7 +169,7 @@ bool open_spans_begin(Thread *thread, const String *name) {
 
 static uintptr_t holder_of_own_track(OpenSpans *spans) {
   SCOPED_LOCK(&spans->lock);
-  const uint64_t *holder = word_map_find(&spans->track_holders, (uint64_t)gettid());
+  const uint64_t *holder = word_map_find(&spans->track_holders, (uint64_t)os_thread_id());
   return holder ? *holder : 0;
 }
 

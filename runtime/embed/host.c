@@ -1,7 +1,6 @@
 #include "runtime/embed/host.h"
 
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/console.h"
@@ -91,8 +90,8 @@ static bool detach_at_thread_exit(HostThread *host) {
 
 // A host's threads are daemons: wrenFreeVM must not wait for one that has merely called us once.
 static HostThread *attach(WrenVM *vm, const char *name, Error *error) {
-  char own_name[16] = "host";
-  if (!name) prctl(PR_GET_NAME, own_name);
+  char own_name[OS_THREAD_NAME_SIZE] = "host";
+  if (!name) os_thread_get_name(own_name);
   Thread *thread = thread_attach(vm->runtime->vm, name ? name : own_name, THREAD_DAEMON, error);
   if (!thread) return NULL;
   HostThread *host = host_thread_new(vm, thread);

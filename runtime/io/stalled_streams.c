@@ -1,14 +1,13 @@
 #include "runtime/io/stalled_streams.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/daemon.h"
+#include "base/os_thread.h"
 
 enum { PATIENCE_MS = 1000, CHECK_INTERVAL_MS = 100 };
 
@@ -18,13 +17,7 @@ static void do_nothing(UNUSED int number) {}
 
 static void restart_system_calls(void) {
   sigaction(SIGURG, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART}, NULL);
-  DIR *threads = opendir("/proc/self/task");
-  if (!threads) return;
-  for (const struct dirent *entry; (entry = readdir(threads));) {
-    pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
-    if (id > 0) tgkill(getpid(), id, SIGURG);
-  }
-  closedir(threads);
+  os_threads_signal(SIGURG);
 }
 
 static void give_up_if_stalled(int fd) {

@@ -94,7 +94,7 @@ static void free_record(ScriptThread *record) {
 // Never waits: a thread that is not quite gone is left for the next time.
 static bool try_to_reap(const ScriptThread *record) {
   return !record->object && !record->is_being_launched &&
-         (!record->has_handle || pthread_tryjoin_np(record->handle, NULL) == 0);
+         (!record->has_handle || os_thread_try_join(record->handle));
 }
 
 // Looks only when that will find enough to pay for the walk.

@@ -41,6 +41,21 @@ def test_only_gc_knows_boehm(layer: str) -> None:
     assert [name for name, text in sources(layer).items() if boehm.search(text)] == []
 
 
+LINUX_ONLY = re.compile(
+    r"#include <(linux/|sys/(epoll|eventfd|prctl|sendfile|signalfd|syscall|timerfd|xattr)\.h)"
+    r"|\b(gettid|tgkill|memfd_create|mremap|dlinfo|sched_[gs]etaffinity|\w+_np)\("
+    r"|\b(SO_PEERCRED|F_SETPIPE_SZ|MADV_HUGEPAGE|SCHED_BATCH|O_PATH)\b"
+    r'|"/(proc|sys)\b'
+)
+
+
+def test_what_only_linux_has_is_where_the_porting_guide_says() -> None:
+    files = {name: text for layer in MAY_INCLUDE for name, text in sources(layer).items()}
+    found = {name for name, text in files.items() if LINUX_ONLY.search(text)}
+    guide = (ROOT / "docs/porting.md").read_text()
+    assert found == {f"{stem}.c" for stem in re.findall(r"^\| `(base/\w+)\.h`", guide, re.M)}
+
+
 def folder_includes(layer: str) -> dict[str, set[str]]:
     """For each folder of a layer, and the layer's loose files, the others that it includes."""
     graph: dict[str, set[str]] = defaultdict(set)

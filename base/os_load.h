@@ -1,9 +1,11 @@
-// What the kernel says about who is using the processors.
+// What the kernel says about who is using the processors and the network. On Linux, it is in /proc.
 
-#ifndef NESTBOX_PROFILER_OS_LOAD_H
-#define NESTBOX_PROFILER_OS_LOAD_H
+#ifndef NESTBOX_BASE_OS_LOAD_H
+#define NESTBOX_BASE_OS_LOAD_H
 
-#include "base/macros.h"
+#include <net/if.h>
+
+#include "base/buffer.h"
 
 // Tells whether a thread of this process has a processor or wants one. Without /proc, says that it
 // does.
@@ -28,5 +30,21 @@ typedef struct {
 } OsLoad;
 
 OsLoad os_load_between(const OsUsage *earlier, const OsUsage *later);
+
+typedef struct {
+  char name[IF_NAMESIZE];
+  uint64_t read_bytes, written_bytes;
+} InterfaceCounts;
+
+// Counters that only grow. The owner frees `interfaces.items`.
+typedef struct {
+  int64_t time_ns;
+  ARRAY(InterfaceCounts) interfaces;
+} NetworkCounts;
+
+// Without /proc, these two find nothing.
+NetworkCounts os_network_read(void);
+// Appends each process's id and its command line, each followed by a NUL.
+void os_processes_read(Buffer *out);
 
 #endif

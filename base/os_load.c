@@ -1,5 +1,7 @@
-#include "profiler/os_load.h"
+#include "base/os_load.h"
 
+#include <ctype.h>
+#include <dirent.h>
 #include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
@@ -66,4 +68,50 @@ OsLoad os_load_between(const OsUsage *earlier, const OsUsage *later) {
       .machine = share((double)later->busy_ticks - (double)earlier->busy_ticks,
                        (double)later->all_ticks - (double)earlier->all_ticks),
   };
+}
+
+// After two lines of headings, each is "  eth0:", eight counters of what was received, and eight of
+// what was sent. Bytes come first in both.
+NetworkCounts os_network_read(void) {
+  enum { COUNTERS_EACH_WAY = 8 };
+  NetworkCounts counts = {.time_ns = clock_now_ns()};
+  SCOPED_BUFFER(text);
+  Error ignored;
+  if (!buffer_read_file(&text, "/proc/net/dev", &ignored) || !text.bytes) return counts;
+  char *rest;
+  for (char *line = strtok_r(text.bytes, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+    char *next = strrchr(line, ':');
+    if (!next) continue;
+    *next++ = '\0';
+    InterfaceCounts interface = {.read_bytes = strtoull(next, &next, 10)};
+    for (int i = 0; i < COUNTERS_EACH_WAY; i++) interface.written_bytes = strtoull(next, &next, 10);
+    (void)snprintf(interface.name, sizeof interface.name, "%s", line + strspn(line, " "));
+    if (!ARRAY_PUSH(&counts.interfaces, interface)) break;
+  }
+  return counts;
+}
+
+enum { MAX_COMMAND_LINE_BYTES = 4096 };
+
+// The kernel's own threads have no command line, and nor has a process that has just ended.
+static void read_process(const char *id, Buffer *out) {
+  SCOPED_BUFFER(path);
+  SCOPED_BUFFER(words);
+  Error ignored;
+  buffer_printf(&path, "/proc/%s/cmdline", id);
+  if (!buffer_read_file(&words, buffer_text(&path), &ignored) || words.length == 0) return;
+  size_t length =
+      MIN(words.length - (words.bytes[words.length - 1] == '\0'), MAX_COMMAND_LINE_BYTES);
+  buffer_append(out, id, strlen(id) + 1);
+  for (size_t i = 0; i < length; i++) buffer_append_byte(out, (uint8_t)words.bytes[i] ?: ' ');
+  buffer_append_byte(out, '\0');
+}
+
+void os_processes_read(Buffer *out) {
+  DIR *folder = opendir("/proc");
+  if (!folder) return;
+  for (const struct dirent *entry; (entry = readdir(folder));) {
+    if (isdigit((unsigned char)entry->d_name[0])) read_process(entry->d_name, out);
+  }
+  closedir(folder);
 }
