@@ -61,11 +61,14 @@ for (list in Shared.values) if (list[199] != "200") Fiber.abort("damaged")
 """
 
 
-def fork_host(folder: Path, count: int, prefix: str, more: str = "") -> dict[int, Way]:
+def fork_host(
+    folder: Path, count: int, prefix: str, more: str = "", gc: str = ""
+) -> dict[int, Way]:
     """Returns the way of each child that was not killed, by its process id."""
     outputs = " ".join(f"--{option}={prefix}{name}" for option, (name, _) in OUTPUTS.items())
     command = [BUILD / "tests/forking_host", count, f"{outputs} {SWITCHES} {more}", BUSY, CHILD]
-    lines = run_command(command, cwd=folder).stdout.splitlines()
+    variables = {"NESTBOX_OPTIONS": f"--gc={gc}"} if gc else None  # For all of its VMs.
+    lines = run_command(command, cwd=folder, env=variables).stdout.splitlines()
     return {int(pid): Way(int(way)) for pid, way in map(str.split, lines)}
 
 
@@ -76,16 +79,20 @@ def assert_whole(folder: Path, prefix: str) -> set[int]:
     return {event["pid"] for event in read.read_trace(folder / f"{prefix}trace.json")}
 
 
-def test_200_children_of_a_busy_host_end_and_spare_its_files(tmp_path: Path) -> None:
-    children = fork_host(tmp_path, 200, "")
+@pytest.mark.parametrize("gc", ["concurrent", "concurrent --gc-threads=2", "boehm"])
+def test_200_children_of_a_busy_host_end_and_spare_its_files(tmp_path: Path, gc: str) -> None:
+    children = fork_host(tmp_path, 200, "", gc=gc)
     assert len(children) == 200  # Each that is killed is made up for by a grandchild.
     [parent] = assert_whole(tmp_path, "")
     assert parent not in children
     assert "in the child" not in (tmp_path / "trace.json").read_text()
     makers = [f".{pid}." for pid, way in children.items() if way == Way.MAKE_OWN]
-    assert {path.name for path in tmp_path.iterdir()} == {
+    allowed = {
         name.replace(".", mark, 1) for name, _ in OUTPUTS.values() for mark in [".", *makers]
     }
+    # Where NESTBOX_OPTIONS has served several VMs, one that got no sample leaves no profile.
+    required = {name for name in allowed if not name.endswith(".pb.gz")}
+    assert required <= {path.name for path in tmp_path.iterdir()} <= allowed
 
 
 def test_with_percent_p_each_child_that_uses_a_vm_has_its_own_files(tmp_path: Path) -> None:

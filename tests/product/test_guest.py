@@ -5,12 +5,39 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import BUILD, NESTBOX, Result, run, run_command, write_script
+from harness import BUILD, CHOSEN_GC, NESTBOX, Result, run, run_command, write_script
 
 
-@pytest.mark.parametrize("way", ["sigwait", "sandbox"])
-def test_a_host_keeps_its_ways(way: str) -> None:
-    assert run_command([BUILD / "tests/particular_host", way]).stdout == "ok\n"
+DIAGNOSTICS = (
+    "--profile=p.pb.gz --alloc-profile=a.folded --heap-dump=h.hprof --gc-log=g.log --trace=t.json "
+    "--record=r.jfr --report=r.html --attach --check-refs"
+)
+# Ways of particular_host.c. Boehm's collector needs signals, threads' own stacks, and all of libgc.
+WAYS = ["sigwait", "sandbox", "fork", "alarms", "tidy", "fpe"]
+WAYS_WITHOUT_BOEHM = ["coroutines", "poll", "signals", "libgc-first", "libgc-afterwards"]
+
+
+def assert_host_is_content(folder: Path, way: str, options: str) -> None:
+    command = [BUILD / "tests/particular_host", way]
+    assert run_command(command, cwd=folder, env={"NESTBOX_OPTIONS": options}).stdout == "ok\n"
+
+
+@pytest.mark.parametrize("options", ["", DIAGNOSTICS], ids=["plain", "diagnostics"])
+@pytest.mark.parametrize("way", WAYS + WAYS_WITHOUT_BOEHM)
+def test_a_host_keeps_its_ways(tmp_path: Path, way: str, options: str) -> None:
+    needs = "--gc=concurrent" if CHOSEN_GC and way in WAYS_WITHOUT_BOEHM else ""
+    assert_host_is_content(tmp_path, way, f"{needs} {options}")
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("options", ["--gc=boehm", "--gc=concurrent --gc-threads=2"])
+def test_it_does_with_any_collector(tmp_path: Path, way: str, options: str) -> None:
+    assert_host_is_content(tmp_path, way, options)
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_host_may_forbid_threads_and_files(tmp_path: Path, workers: int) -> None:
+    assert_host_is_content(tmp_path, "no-threads", f"--gc=concurrent --gc-threads={workers}")
 
 
 @pytest.mark.parametrize("where", ["{}", "Thread.start {{ {} }}"], ids=["main", "thread"])
