@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from harness import BUILD, CHOSEN_GC, NESTBOX, Result, run, run_command, write_script
 
-
 DIAGNOSTICS = (
     "--profile=p.pb.gz --alloc-profile=a.folded --heap-dump=h.hprof --gc-log=g.log --trace=t.json "
     "--record=r.jfr --report=r.html --attach --check-refs"
