@@ -46,6 +46,7 @@ typedef struct GcAllocator {
 
   GcNeeds needs;
   size_t unpaid_bytes;  // Allocated during a cycle, and not yet made up for by marking.
+  bool is_assisting;    // Its thread is marking now. Any thread may load it.
 
   bool is_stressed;  // Collect very often.
   uint64_t stressed_allocations;

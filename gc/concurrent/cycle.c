@@ -184,7 +184,9 @@ void cycle_assist(GcAllocator *allocator, size_t bytes) {
     // The verifier wants the marker held back, so the cycle is ended in one go.
     if (assist.must_wait) allocator->needs |= GC_NEEDS_STRESS;
   } else if (marker_totals().scanned_bytes < assist.scanned_target) {
+    STORE_RELAXED(allocator->is_assisting, true);
     work(assist, true);
+    STORE_RELAXED(allocator->is_assisting, false);
   }
 }
 

@@ -132,11 +132,12 @@ static void on_collection(void *context, const Event *event) {
   const GcRecord *record = event->collection;
   const GcTimer *timer = &record->timer;
   size_t limit = gc_heap_limit();
+  const char *name = strcmp(gc_name(), "boehm") == 0 ? "Boehm" : gc_name();
   SCOPED_LOCK(&feed->lock);
   CHUNK_OR_RETURN(chunk, feed);
   const JfrThread *thread = thread_by_kernel_id(feed, record->thread_id);
   JFR_ADD(chunk, JFR_COLLECTION, AS_INTERVAL(timer->start_ns, timer->end_ns), {.thread = thread},
-          AS_INTEGER(record->id), {.text = "Boehm"}, {.text = record->cause},
+          AS_INTEGER(record->id), {.text = name}, {.text = record->cause},
           AS_INTEGER(timer->sum_of_pauses_ns), AS_INTEGER(timer->longest_pause_ns));
   add_phases(chunk, record, thread);
   add_heap(chunk, record, false, limit);

@@ -262,7 +262,8 @@ static bool charge_thread(Sampler *sampler, Thread *thread, int64_t tick_ns) {
     Account *account = account_of(sampler, slot, thread);
     int64_t weight_ns = weigh(slot, account, thread, tick_ns);
     if (weight_ns == 0) continue;
-    bool is_collecting = is_runnable(thread) && gc_is_collecting();
+    bool is_collecting =
+        is_runnable(thread) && (gc_is_collecting() || LOAD_RELAXED(thread->allocator.is_assisting));
     Debt *debt = is_collecting ? &account->collecting : &account->running;
     debt->count++;
     debt->time_ns += weight_ns;

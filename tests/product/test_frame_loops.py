@@ -97,3 +97,14 @@ def test_many_vms_leave_no_empty_profiles_and_few_notices(tmp_path: Path, ending
     assert weight_under(read_folded(tmp_path / "p.31.folded"), "Work.sixty()") > 0
     assert "later VMs write p.4.folded and so on without notice" in result.stderr
     assert len(result.stderr.splitlines()) <= 8
+
+
+def test_marking_by_the_scripts_thread_is_the_collectors_time(tmp_path: Path) -> None:
+    source = """
+        var live = (1..300000).map {|i| [i] }.toList
+        for (i in 1..3e4) List.filled(2000, 0)
+    """
+    options = ["--gc=concurrent", "--gc-threads=0", "--profile=p.folded", "--record=r.jfr"]
+    run(*options, write_script(tmp_path, source), cwd=tmp_path)
+    assert share_under(read_folded(tmp_path / "p.folded"), "[collector]") > 10
+    assert b"Boehm" not in (tmp_path / "r.jfr").read_bytes()
