@@ -219,7 +219,10 @@ static void on_detach(void *context, const Event *event) {
 static void set_reports_threads(Feed *feed, bool reports_threads) {
   SCOPED_LOCK(&feed->lock);
   feed->reports_threads = reports_threads;
-  while (!reports_threads && feed->launches.count > 0) forget_launch(feed, feed->launches.items);
+  if (reports_threads) return;
+  for (size_t i = 0; i < feed->launches.count; i++)
+    free((char *)feed->launches.items[i].parent.name);
+  feed->launches.count = 0;
 }
 
 // What the runtime tells of.
