@@ -165,19 +165,30 @@ void scope_leave_callback(CallbackScope *callback) {
   callback->host->thread->error = ended.error;
 }
 
-NATIVE(call_foreign_method) {
-  HostThread *host = thread->data[THREAD_DATA_API];
-  if (UNLIKELY(!host) && !(host = host_thread_create(host_of(runtime_of(thread)), thread))) {
-    return VALUE_FAILED;
-  }
+ALWAYS_INLINE Value call_in_scope(Thread *thread, HostThread *host, Value *args) {
   const Function *function = frame_function(args);
   Scope outer;
-  SCOPED_KEEP(thread, outer.error);
   enter(host, (Scope){.slots = args, .slot_count = function->arity + 1U, .kind = SCOPE_METHOD},
         &outer);
   ((WrenForeignMethodFn)function->native.data)(host->vm);
   Scope ended = leave(host, &outer);
   return LIKELY(!ended.error) ? ended.slots[0] : raise_value(thread, ended.error);
+}
+
+// For a thread's first call, and for one from a method that has already been made to fail.
+COLD static Value call_with_care(Thread *thread, HostThread *host, Value *args) {
+  if (!host && !(host = host_thread_create(host_of(runtime_of(thread)), thread))) {
+    return VALUE_FAILED;
+  }
+  Value outer_error = host->scope.error;
+  SCOPED_KEEP(thread, outer_error);
+  return call_in_scope(thread, host, args);
+}
+
+NATIVE(call_foreign_method) {
+  HostThread *host = thread->data[THREAD_DATA_API];
+  if (UNLIKELY(!host || host->scope.error)) return call_with_care(thread, host, args);
+  return call_in_scope(thread, host, args);
 }
 
 // The constructor's body goes on to use the result as `this`.

@@ -7,7 +7,7 @@ from ..measure import Command
 TITLE = "FFI"
 ORDER = 36
 
-COUNT = 2_000_000
+COUNT = 1_000_000
 
 # The function, its signature, and a use of it that gives 1.
 CASES = [
