@@ -30,7 +30,7 @@ $(BUILD)/tests/forking_host: tests/product/hosts/forking_host.c $(BUILD)/libnest
 
 $(BUILD)/tests/particular_host: tests/product/hosts/particular_host.c $(BUILD)/libnestbox.so
 	@mkdir -p $(@D)
-	$(HOST_CC) $< $(LINK_NESTBOX) -lgc -lm -o $@
+	$(HOST_CC) -D_GNU_SOURCE $< $(LINK_NESTBOX) -lgc -lm -o $@
 
 $(BUILD)/tests/static_host: tests/product/hosts/host.c $(BUILD)/libnestbox.a
 	@mkdir -p $(@D)

@@ -2,7 +2,6 @@
 //
 //   particular_host WAY
 
-#define _GNU_SOURCE
 #define GC_THREADS
 #include <dirent.h>
 #include <errno.h>
