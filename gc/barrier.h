@@ -22,7 +22,20 @@
 
 extern __attribute__((visibility("hidden"))) bool gc_barrier_is_on;
 
-ALWAYS_INLINE bool gc_needs_barrier(void) { return UNLIKELY(LOAD_RELAXED(gc_barrier_is_on)); }
+// In a debug build, NESTBOX_SKIP_BARRIER=vm/map.c:229 switches off the barrier on that line. A test
+// does so for each in turn, to show that it is needed, and that the verifier would miss none.
+#ifdef NESTBOX_DEBUG
+bool gc_barrier_is_skipped(const char *file, int line);
+#else
+#define gc_barrier_is_skipped(file, line) false
+#endif
+
+#ifdef NESTBOX_NO_BARRIERS  // For the benchmark of what they cost under Boehm.
+#define gc_needs_barrier() false
+#else
+#define gc_needs_barrier() \
+  (UNLIKELY(LOAD_RELAXED(gc_barrier_is_on)) && !gc_barrier_is_skipped(__FILE__, __LINE__))
+#endif
 
 // Takes any word, and ignores one that is no object's address. It never allocates from the heap or
 // stops at a safepoint, and may be called under any lock.
@@ -37,9 +50,8 @@ COLD void gc_shade(uintptr_t word);
 COLD void gc_shade_words(const void *cell, const uint64_t *words, size_t count);
 
 // Call this before moving other values over `count` words of `cell`.
-ALWAYS_INLINE void gc_before_overwriting(const void *cell, const uint64_t *words, size_t count) {
-  if (gc_needs_barrier()) gc_shade_words(cell, words, count);
-}
+#define gc_before_overwriting(cell, words, count) \
+  (gc_needs_barrier() ? gc_shade_words(cell, words, count) : (void)0)
 
 // Marks a GC_STACK_OWNER now, since its stack is about to be written with no barrier.
 COLD void gc_shade_stack(void *owner);
@@ -50,7 +62,9 @@ COLD uint64_t gc_shade_and_read(const uint64_t *place);
 // object that is fetched from there may not be in the snapshot, and so is shaded. If it is too late
 // for that, the object is dead though its entry has not been swept yet, and reads as 0.
 ALWAYS_INLINE uint64_t gc_read_weak(const uint64_t *place) {
-  return UNLIKELY(LOAD_ACQUIRE(gc_barrier_is_on)) ? gc_shade_and_read(place) : LOAD_ACQUIRE(*place);
+  // An acquire, since finding the barrier off must mean finding the table swept.
+  bool is_on = LOAD_ACQUIRE(gc_barrier_is_on) && !gc_barrier_is_skipped(__FILE__, __LINE__);
+  return UNLIKELY(is_on) ? gc_shade_and_read(place) : LOAD_ACQUIRE(*place);
 }
 
 #endif

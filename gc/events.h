@@ -13,11 +13,13 @@ typedef struct {
   int64_t longest_ns;
 } GcAssists;
 
-static inline void gc_assists_add(GcAssists *assists, int64_t time_ns) {
-  assists->count++;
-  assists->sum_ns += time_ns;
-  assists->longest_ns = MAX(assists->longest_ns, time_ns);
+static inline void gc_assists_add(GcAssists *assists, GcAssists more) {
+  assists->count += more.count;
+  assists->sum_ns += more.sum_ns;
+  assists->longest_ns = MAX(assists->longest_ns, more.longest_ns);
 }
+
+#define GC_CAUSE_ALLOCATION "Allocation"
 
 typedef struct {
   uint64_t id;  // Counts the process's collections from 1.
@@ -26,8 +28,7 @@ typedef struct {
   GcTimer timer;
   int64_t world_stopped_ns;  // The part of the pause in which no other thread could run at all.
   size_t heap_bytes;         // The heap's size afterwards.
-  // Bytes in blocks that hold any object. Sweeping is lazy, so a block with one survivor counts
-  // whole.
+  // Boehm counts the blocks that hold any object, so one with a single survivor counts whole.
   size_t used_before_bytes;
   size_t used_after_bytes;
   size_t live_bytes;  // The survivors' own sizes, or 0 if no listener wanted them.
@@ -37,6 +38,9 @@ typedef struct {
   GcAssists assists;
   bool is_abandoned;  // It was ended early, and freed nothing.
 } GcRecord;
+
+// Tells whether Boehm took a whole frame of a game for a collection that nobody had asked for.
+bool gc_pause_was_avoidable(const GcRecord *record);
 
 typedef struct {
   uint64_t count;

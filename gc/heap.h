@@ -47,7 +47,8 @@ typedef enum { GC_AT_REST, GC_HAS_WORK, GC_WAITING_FOR_OTHERS } GcProgress;
 
 // For the concurrent collector's workers: helps the cycle under way, until the deadline at most.
 GcProgress gc_work(int64_t deadline_ns);
-// The same for any thread under either collector, and it sweeps too. Tells whether more is left.
+// For a thread that is not runnable, under either collector: the same, but it also begins a cycle
+// that is nearly due, and sweeps. Tells whether more is left.
 bool gc_use_spare_time(int64_t deadline_ns);
 
 // The heap does not grow past its limit, which starts as three quarters of the memory that the
@@ -57,7 +58,7 @@ size_t gc_heap_limit(void);
 
 typedef struct {
   size_t heap_bytes;       // Taken from the operating system.
-  size_t used_bytes;       // In blocks that hold any object, live or not.
+  size_t used_bytes;       // By objects, live or not. Boehm counts their whole blocks.
   size_t allocated_bytes;  // Since the process began.
 } GcHeapSizes;
 

@@ -37,6 +37,11 @@ NESTBOX_API bool nestboxAllowModule(WrenVM *vm, const char *name);
 // From now on finalizers run on a thread of the VM's own, and not on those that call into it.
 NESTBOX_API bool nestboxUseFinalizerDaemon(WrenVM *vm);
 
+// Spends up to `budgetNs` on the concurrent collector, such as what is left of a frame, so that
+// scripts need not while they allocate. It may begin a cycle that would soon be due, and it runs no
+// finalizer. Returns true if work is left, and false if none is, as always under --gc=boehm.
+NESTBOX_API bool nestboxStepCollector(WrenVM *vm, int64_t budgetNs);
+
 // ---- Threads ----
 
 // A thread is attached by its first call, and detached when it exits. Attaching it first gives it a
@@ -134,7 +139,7 @@ NESTBOX_API NestboxStats nestboxGetStats(WrenVM *vm);
 
 typedef struct {
   const char *name;
-  int level;  // 0 for a pause, 1 for its parts, and so on.
+  int level;  // 0 for a pause or a concurrent cycle, 1 for its parts, and so on.
   int64_t durationNs;
 } NestboxPhase;
 

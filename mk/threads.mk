@@ -16,13 +16,14 @@ $(INTEROP_TOOLS): tests/interop/package-lock.json
 
 interop: $(INTEROP_TOOLS)
 
-# TSan delays the signals with which Boehm stops threads, so collection is off, and it cannot run
-# with the address space randomised as much as newer kernels do.
-TSAN_RUN := GC_DONT_GC=1 NESTBOX_BUILD=build/tsan setarch -R \
+# TSan delays the signals with which Boehm stops threads, so this takes the other collector. It
+# cannot run with the address space randomised as much as newer kernels do.
+TSAN_RUN := NESTBOX_TEST_GC=concurrent NESTBOX_BUILD=build/tsan setarch -R \
   env TSAN_OPTIONS="halt_on_error=1 report_thread_leaks=0"
 TSAN_UNIT_TESTS := $(addprefix build/tsan/tests/,safepoint_test life_cycle_test)
 
 tsan: ## Check the runtime's own state for data races with ThreadSanitizer
-	$(MAKE) VARIANT=tsan build/tsan/nestbox build/tsan/tests/libthreads_probe.so $(TSAN_UNIT_TESTS)
+	$(MAKE) VARIANT=tsan build/tsan/nestbox build/tsan/tests/libthreads_probe.so \
+	  build/tsan/bench/game_host $(TSAN_UNIT_TESTS)
 	@set -e; for test in $(TSAN_UNIT_TESTS); do $(TSAN_RUN) $$test; done
-	$(TSAN_RUN) $(PYTEST) tests/product/test_threads.py tests/product/test_shutdown.py
+	$(TSAN_RUN) $(PYTEST) -n $(TEST_JOBS) $(addprefix tests/product/test_,threads.py shutdown.py concurrent.py)

@@ -56,6 +56,14 @@ void collect_as_needed(Thread *thread) {
   if (gc_finalizers_are_due(&thread->vm->finalizers)) thread_request(thread, REQUEST_FINALIZE);
 }
 
+// The first takes a snapshot without the C locals, and the second frees what only they held.
+void thread_stress_collector(Thread *thread) {
+  for (int i = 0; i < 2 && thread->state == THREAD_RUNNABLE; i++) {
+    thread->allocator.needs = GC_NEEDS_STRESS;
+    CHECK(gc_meet_needs(&thread->allocator), "stress took the heap past its limit");
+  }
+}
+
 typedef ARRAY(Object *) Objects;
 
 // If a register that the program needs is taken for dead, the tests soon see it turn to null.

@@ -232,7 +232,7 @@ bool map_set(Thread *thread, Map *map, Value key, Value value) {
   if (UNLIKELY(probe.blank_slot != NO_SLOT)) probe.slot = probe.blank_slot;
   uint32_t used = LOAD_RELAXED(store->used);
   if (used == store->capacity) return grow_and_add(thread, map, store, (MapEntry){key, value});
-  // A race may have left an entry here, which the index still leads to.
+  // Only a race can have left an entry here, which the index would still lead to.
   gc_before_overwriting(store, &store->entries[used].key, 2);
   append(store, &probe, used, (MapEntry){key, value});
   return true;

@@ -158,10 +158,21 @@ ALWAYS_INLINE void thread_leave_state(const StateScope *scope) {
   thread_set_state(scope->thread, scope->previous);
 }
 
+// Under --gc-stress, does the worst that another thread could do while this one is not runnable.
+COLD void thread_stress_collector(Thread *thread);
+
+// For leaving the runnable state in the middle of an instruction.
+ALWAYS_INLINE ThreadState thread_enter_state(Thread *thread, ThreadState state) {
+  if (state != THREAD_RUNNABLE && UNLIKELY(thread->allocator.needs == GC_NEEDS_STRESS)) {
+    thread_stress_collector(thread);
+  }
+  return thread_set_state(thread, state);
+}
+
 // Puts the calling thread in a state until the end of the block. It must hold no lock, and if it is
 // running a script it must be in a FRAMED method or a hook.
 #define SCOPED_STATE(thread, state) \
-  SCOPED(StateScope, thread_leave_state) = {thread, thread_set_state(thread, state)}
+  SCOPED(StateScope, thread_leave_state) = {thread, thread_enter_state(thread, state)}
 
 ALWAYS_INLINE void thread_stop_keeping(const Kept *kept) { kept->thread->kept = kept->outer; }
 

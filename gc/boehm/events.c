@@ -73,7 +73,7 @@ static void start_collection(GcRecord *record) {
   int64_t start_ns = gc_events_take_start_ns();
   start_ns = MAX(start_ns, record->timer.end_ns);
   has_marked = false;
-  *record = (GcRecord){.cause = thread_cause ? thread_cause : "Allocation",
+  *record = (GcRecord){.cause = thread_cause ? thread_cause : GC_CAUSE_ALLOCATION,
                        .thread_id = os_thread_id(),
                        .used_before_bytes = used_bytes()};
   gc_timer_start_stop_the_world(&record->timer, start_ns);

@@ -5,14 +5,26 @@
 
 #include "gc/barrier.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "gc/concurrent/marker.h"
 #include "gc/concurrent/roots.h"
 #include "gc/concurrent/space.h"
 
-// Fewer words than this are shaded one by one.
-enum { MIN_WORDS_TO_COPY = 512 };
+// Fewer words than this, or less of their cell, are shaded one by one.
+enum { MIN_WORDS_TO_COPY = 512, MIN_SHARE_TO_COPY = 16 };
 
 bool gc_barrier_is_on;
+
+#ifdef NESTBOX_DEBUG
+bool gc_barrier_is_skipped(const char *file, int line) {
+  const char *skipped = getenv("NESTBOX_SKIP_BARRIER");
+  const char *colon = skipped ? strchr(skipped, ':') : NULL;
+  return colon && strtol(colon + 1, NULL, 10) == line &&
+         memmem(file, strlen(file), skipped, (size_t)(colon - skipped));
+}
+#endif
 
 void gc_shade(uintptr_t word) {
   GcMarker marker;
@@ -38,11 +50,15 @@ static bool copy_for_marker(GcMarker *marker, const uint64_t *cell) {
 // Shading a million scattered objects would stall the thread at every insertion into a huge list.
 // So such a list is copied instead, once in a cycle.
 void gc_shade_words(const void *cell, const uint64_t *words, size_t count) {
+  if (count < MIN_WORDS_TO_COPY) {
+    for (size_t i = 0; i < count; i++) gc_shade(LOAD_RELAXED(words[i]));
+    return;
+  }
   uint8_t *flag = space_mark_of((uintptr_t)cell) + 1;
-  bool is_long = count >= MIN_WORDS_TO_COPY;
   GcMarker marker;
-  if ((is_long && LOAD_ACQUIRE(*flag) == MARK_COPIED) || !marker_join(&marker)) return;
-  if (is_long && copy_for_marker(&marker, cell)) {
+  if (LOAD_ACQUIRE(*flag) == MARK_COPIED || !marker_join(&marker)) return;
+  bool is_much = count * sizeof *words >= space_cell_bytes(cell) / MIN_SHARE_TO_COPY;
+  if (is_much && copy_for_marker(&marker, cell)) {
     STORE_RELEASE(*flag, MARK_COPIED);
   } else {
     gc_mark_range(&marker, words, count * sizeof *words);

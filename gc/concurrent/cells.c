@@ -10,6 +10,7 @@ enum {
   MAX_SHARED_GRANULES = BLOCK_GRANULES / 2,  // A larger cell has its blocks to itself.
   SWEEP_RATIO = 64,                          // Bytes swept for each byte allocated.
   TIDY_BLOCKS = 64,
+  RELEASE_EVERY_BYTES = 128 << 10,  // Of allocation. Each time is a system call, for a megabyte.
   GRACE_BYTES = 256 << 10,
   MAX_STRETCHES = 64,
 };
@@ -79,12 +80,9 @@ static void sweep_blocks(size_t count) {
   for (; count > 0 && sweep.next < sweep.end; count--) sweep_block(sweep.next++);
 }
 
-static bool tidy(size_t block_count) {
-  if (sweep.next == sweep.end) {
-    return space_resident_bytes() > MIN(bytes.kept, bytes.limit) && space_release_some();
-  }
-  sweep_blocks(block_count);
-  return true;
+static bool release_if_too_large(void) {
+  return sweep.next == sweep.end && space_resident_bytes() > MIN(bytes.kept, bytes.limit) &&
+         space_release_some();
 }
 
 void cells_begin_sweep(bool spares_white, size_t surviving_bytes, size_t snapshot,
@@ -101,7 +99,9 @@ void cells_begin_sweep(bool spares_white, size_t surviving_bytes, size_t snapsho
 
 bool cells_tidy_some(void) {
   SCOPED_LOCK(&lock);
-  return tidy(TIDY_BLOCKS);
+  if (sweep.next == sweep.end) return release_if_too_large();
+  sweep_blocks(TIDY_BLOCKS);
+  return true;
 }
 
 void cells_finish_sweep(void) {
@@ -190,9 +190,10 @@ static void take_large_cell(Order *order) {
 
 static void fill(Order *order) {
   SCOPED_LOCK(&lock);
-  tidy(1 + order->wanted_bytes * SWEEP_RATIO / BLOCK_BYTES);
+  sweep_blocks(1 + order->wanted_bytes * SWEEP_RATIO / BLOCK_BYTES);
   (order->granules <= MAX_SHARED_GRANULES ? take_small_cells : take_large_cell)(order);
   STORE_RELAXED(allocated_bytes, allocated_bytes + order->taken_bytes);
+  if (allocated_bytes % RELEASE_EVERY_BYTES < order->taken_bytes) release_if_too_large();
 }
 
 // Blocks that are fresh from the system are zero already, and take no memory until they are used.

@@ -46,7 +46,7 @@ void cells_release_all(void);
 size_t cells_allocated_bytes(void);
 GcHeapSizes cells_sizes(void);
 
-// For fork.
+// For fork, and the verifier.
 void cells_lock(void);
 void cells_unlock(void);
 

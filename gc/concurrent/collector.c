@@ -44,7 +44,7 @@ bool gc_meet_needs(GcAllocator *allocator) {
   GcNeeds needs = allocator->needs;
   allocator->needs = 0;
   if (needs & GC_NEEDS_COLLECTION) {
-    cycle_collect(allocator, "Heap limit");
+    cycle_collect_at_limit(allocator);
   } else if (needs & GC_NEEDS_STRESS) {
     cycle_stress(allocator);
   } else if (needs & GC_NEEDS_CYCLE) {
@@ -57,6 +57,7 @@ GcProgress gc_work(int64_t deadline_ns) { return cycle_work(deadline_ns); }
 
 bool gc_use_spare_time(int64_t deadline_ns) {
   if (gc_collector != &CONCURRENT_COLLECTOR) return false;
+  cycle_start_early(deadline_ns);
   if (cycle_work(deadline_ns) != GC_AT_REST) return true;
   while (cells_tidy_some()) {
     if (clock_now_ns() >= deadline_ns) return true;

@@ -4,9 +4,12 @@
 //     Stop threads                          Prepare          the rest of the last sweep
 //     Roots                                 Stop threads
 //     Restart threads                       Roots
-//   Concurrent cycle                        Mark, Weak references, Finalizers
-//     Mark                                  Sweep
-//     Weak references, Finalizers           Restart threads
+//   Concurrent cycle                        Restart threads
+//     Mark                                  Mark, Weak references, Finalizers
+//     Weak references, Finalizers           Sweep
+//
+// The second is a pause only for the thread that asked. At the heap's limit, though, the others are
+// restarted last, since what they allocated meanwhile would be taken for live.
 
 #include "gc/concurrent/cycle.h"
 
@@ -52,7 +55,7 @@ static struct {
   int failed_attempts;
   int64_t work_ns;  // Outside the pause, by all threads.
   bool has_workers;
-  bool stops_the_world;
+  bool is_awaited;  // By the thread that asked for it, which ends it too.
 } cycle = {.lock = SPINNING_MUTEX_INITIALIZER(LOCK_GC_CYCLE), .pacer = PACER_INITIALIZER};
 
 static GcTimer *const timer = &cycle.record.timer;
@@ -89,6 +92,7 @@ static void plan_next_cycle(void) {
 }
 
 static void begin_sweep(void) {
+  verifier_poison_garbage();
   plan_next_cycle();
   const GcRecord *record = &cycle.record;
   size_t old_bytes = record->is_abandoned ? record->used_before_bytes : record->live_bytes;
@@ -135,13 +139,12 @@ static void account_for(int64_t start_ns, bool is_assist) {
   SCOPED_LOCK(&cycle.lock);
   if (cycle.phase == IDLE) return;
   int64_t now_ns = clock_now_ns(), time_ns = now_ns - start_ns;
-  cycle.work_ns += time_ns;
-  if (cycle.stops_the_world) return;
+  if (!cycle.is_awaited) cycle.work_ns += time_ns;
   if (is_assist) {
-    gc_assists_add(&cycle.record.assists, time_ns);
+    gc_assists_add(&cycle.record.assists, (GcAssists){1, time_ns, time_ns});
     gc_events_charge_thread(time_ns);
   }
-  if (cycle.phase != DONE) return;
+  if (cycle.phase != DONE || cycle.is_awaited) return;
   gc_timer_end_phase(timer, now_ns);
   gc_timer_end_phase(timer, now_ns);
   begin_sweep();
@@ -167,6 +170,12 @@ static GcProgress work_for(int64_t time_ns, bool is_assist) {
   return work((Assist){SIZE_MAX, time_ns, .must_wait = time_ns == NO_DEADLINE}, is_assist);
 }
 
+static void assist(GcAllocator *allocator, Assist share) {
+  STORE_RELAXED(allocator->is_assisting, true);
+  work(share, true);
+  STORE_RELAXED(allocator->is_assisting, false);
+}
+
 GcProgress cycle_work(int64_t deadline_ns) {
   GcProgress progress = work_for(deadline_ns - clock_now_ns(), false);
   gc_events_publish();
@@ -177,25 +186,26 @@ void cycle_assist(GcAllocator *allocator, size_t bytes) {
   if (phase() == IDLE) return;
   if ((allocator->unpaid_bytes += bytes) < ASSIST_BYTES) return;
   mutex_lock(&cycle.lock);
-  Assist assist = pacer_assist(&cycle.pacer, cells_allocated_bytes(), allocator->unpaid_bytes);
+  Assist share = pacer_assist(&cycle.pacer, cells_allocated_bytes(), allocator->unpaid_bytes);
   mutex_unlock(&cycle.lock);
   allocator->unpaid_bytes = 0;
   if (allocator->is_stressed) {
     // The verifier wants the marker held back, so the cycle is ended in one go.
-    if (assist.must_wait) allocator->needs |= GC_NEEDS_STRESS;
-  } else if (marker_totals().scanned_bytes < assist.scanned_target) {
-    STORE_RELAXED(allocator->is_assisting, true);
-    work(assist, true);
-    STORE_RELAXED(allocator->is_assisting, false);
+    if (share.must_wait) allocator->needs |= GC_NEEDS_STRESS;
+  } else if (marker_totals().scanned_bytes < share.scanned_target) {
+    assist(allocator, share);
   }
 }
 
-// The caller tries by itself first, since waking a worker costs more than a small heap does.
-static void work_or_call_workers(void) {
-  if (work_for(FIRST_ASSIST_NS, true) == GC_AT_REST || phase() == DONE) return;
+static void call_workers(void) {
   bool has_workers = gc_events_call_workers();
   SCOPED_LOCK(&cycle.lock);
   cycle.has_workers = has_workers;
+}
+
+// The caller tries by itself first, since waking a worker costs more than a small heap does.
+static void work_or_call_workers(bool is_assist) {
+  if (work_for(FIRST_ASSIST_NS, is_assist) != GC_AT_REST && phase() != DONE) call_workers();
 }
 
 // Pauses. Their caller has gc_mutators->begin, and the phase is IDLE.
@@ -230,7 +240,6 @@ static void restart_threads(int64_t stopped_ns) {
   next_timer_phase("Restart threads");
   gc_mutators->resume();
   cycle.record.world_stopped_ns = clock_now_ns() - stopped_ns;
-  end_pause();
 }
 
 // The timer's list is short, so of many attempts only the first are in it. All are in its sums.
@@ -242,22 +251,22 @@ static void call_off_pause(int listed_phases) {
 }
 
 // The cells on a free list are black, and would be white when they were used.
-static void reset_for_snapshot(bool stops_the_world) {
+static void reset_for_snapshot(bool is_awaited) {
   SCOPED_LOCK(&cycle.lock);
   for (GcAllocator *each = gc_allocators(); each; each = each->next) gc_allocator_reset(each);
   GcHeapSizes sizes = cells_sizes();
   cycle.record.used_before_bytes = sizes.used_bytes;
-  cycle.pacer.snapshot = sizes.allocated_bytes;
+  pacer_begin_cycle(&cycle.pacer, sizes.allocated_bytes);
   cycle.failed_attempts = 0;
   cycle.work_ns = 0;
   cycle.has_workers = false;
-  cycle.stops_the_world = stops_the_world;
+  cycle.is_awaited = is_awaited;
 }
 
 // The world is stopped.
-static void take_snapshot(bool stops_the_world) {
+static void take_snapshot(bool is_awaited) {
   next_timer_phase("Roots");
-  reset_for_snapshot(stops_the_world);
+  reset_for_snapshot(is_awaited);
   GcMarker marker;
   marker_begin(&marker);
   STORE_RELAXED(gc_barrier_is_on, true);
@@ -283,6 +292,7 @@ static bool begin_cycle(const char *cause, int64_t patience_ns, bool is_verified
     verifier_begin(snapshot);
   }
   restart_threads(stopped_ns);
+  end_pause();
 
   SCOPED_LOCK(&cycle.lock);
   int64_t now_ns = clock_now_ns();
@@ -296,13 +306,29 @@ bool cycle_is_due(void) {
   return phase() == IDLE && cells_allocated_bytes() >= LOAD_RELAXED(cycle.pacer.trigger);
 }
 
-void cycle_start(GcAllocator *caller) {
-  if (!gc_mutators->begin(caller, false)) return;
+static bool is_nearly_due(void) {
+  SCOPED_LOCK(&cycle.lock);
+  return cycle.phase == IDLE && pacer_is_nearly_due(&cycle.pacer, cells_allocated_bytes());
+}
+
+static bool try_to_begin(GcAllocator *caller, const char *cause, bool (*is_wanted)(void),
+                         int64_t deadline_ns) {
+  if (!is_wanted() || !gc_mutators->begin(caller, false)) return false;
   int64_t patience_ns = (int64_t)FIRST_PATIENCE_NS << MIN(cycle.failed_attempts, MAX_DOUBLINGS);
-  bool has_begun = cycle_is_due() && begin_cycle("Allocation", patience_ns, false);
+  patience_ns = MIN(patience_ns, MAX(deadline_ns - clock_now_ns(), 0));
+  bool has_begun = is_wanted() && begin_cycle(cause, patience_ns, false);
   gc_mutators->end();
-  if (has_begun) work_or_call_workers();
+  return has_begun;
+}
+
+void cycle_start(GcAllocator *caller) {
+  if (try_to_begin(caller, GC_CAUSE_ALLOCATION, cycle_is_due, NO_DEADLINE))
+    work_or_call_workers(true);
   gc_events_publish();
+}
+
+void cycle_start_early(int64_t deadline_ns) {
+  if (try_to_begin(NULL, "Spare time", is_nearly_due, deadline_ns)) call_workers();
 }
 
 static void check_stores(void) {
@@ -321,6 +347,7 @@ void cycle_stress(GcAllocator *caller) {
 
 void cycle_wait_or_abandon(void) {
   gc_mutators->begin(NULL, true);
+  check_stores();
   if (gc_mutators->is_last()) {
     marker_abandon();
     work_for(NO_DEADLINE, false);
@@ -329,12 +356,11 @@ void cycle_wait_or_abandon(void) {
   gc_events_publish();
 }
 
-static void collect_with_world_stopped(void) {
-  take_snapshot(true);
+static void mark_and_sweep(void) {
   mutex_lock(&cycle.lock);
   enter(MARKING, "Mark");
   mutex_unlock(&cycle.lock);
-  work_or_call_workers();
+  work_or_call_workers(false);
   work_for(NO_DEADLINE, false);
 
   mutex_lock(&cycle.lock);
@@ -344,7 +370,7 @@ static void collect_with_world_stopped(void) {
   while (cells_tidy_some()) continue;
 }
 
-void cycle_collect(GcAllocator *caller, const char *cause) {
+static void collect(GcAllocator *caller, const char *cause, bool keeps_world_stopped) {
   gc_mutators->begin(caller, true);
   // Its snapshot is out of date, so finishing it would only double the work. But one that is being
   // verified is there to be finished.
@@ -357,8 +383,11 @@ void cycle_collect(GcAllocator *caller, const char *cause) {
   next_timer_phase("Stop threads");
   gc_mutators->stop(NO_DEADLINE);
   int64_t stopped_ns = clock_now_ns();
-  collect_with_world_stopped();
-  restart_threads(stopped_ns);
+  take_snapshot(true);
+  if (!keeps_world_stopped) restart_threads(stopped_ns);
+  mark_and_sweep();
+  if (keeps_world_stopped) restart_threads(stopped_ns);
+  end_pause();
 
   mutex_lock(&cycle.lock);
   commit_record();
@@ -366,6 +395,10 @@ void cycle_collect(GcAllocator *caller, const char *cause) {
   gc_mutators->end();
   gc_events_publish();
 }
+
+void cycle_collect(GcAllocator *caller, const char *cause) { collect(caller, cause, false); }
+
+void cycle_collect_at_limit(GcAllocator *caller) { collect(caller, "Heap limit", true); }
 
 void cycle_lock(void) { mutex_lock(&cycle.lock); }
 

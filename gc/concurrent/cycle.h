@@ -25,13 +25,18 @@
 // Needs no lock.
 bool cycle_is_due(void);
 
-// The caller of these three is at a safepoint. This one begins a cycle, if one is still due and the
+// The caller of these four is at a safepoint. This one begins a cycle, if one is still due and the
 // other threads stop soon enough.
 void cycle_start(GcAllocator *caller);
 // Checks and ends the cycle, and begins one that is left to the next such call.
 void cycle_stress(GcAllocator *caller);
-// Runs a whole cycle and its sweep with the world stopped, in place of any that is under way.
+// Each runs a whole cycle and its sweep, in place of any that is under way. The second keeps the
+// other threads stopped throughout.
 void cycle_collect(GcAllocator *caller, const char *cause);
+void cycle_collect_at_limit(GcAllocator *caller);
+
+// For a thread that is not runnable, and has time to spare: begins a cycle that would soon be due.
+void cycle_start_early(int64_t deadline_ns);
 
 // Has a thread that is allocating do its share.
 void cycle_assist(GcAllocator *allocator, size_t bytes);

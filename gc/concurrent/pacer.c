@@ -22,6 +22,16 @@ enum {
   LONGEST_ASSIST_NS = 400 * NS_PER_US,
 };
 
+bool pacer_is_nearly_due(const Pacer *pacer, size_t now) {
+  return now >= pacer->trigger - (pacer->trigger - pacer->snapshot) / 3;
+}
+
+void pacer_begin_cycle(Pacer *pacer, size_t now) {
+  if (now < pacer->trigger) pacer->runway_bytes += pacer->trigger - now;
+  pacer->snapshot = now;
+  STORE_RELAXED(pacer->trigger, now);  // If this cycle is abandoned, another is due at once.
+}
+
 static size_t choose_room(const Pacer *pacer, const CycleOutcome *outcome) {
   size_t room = (size_t)((double)outcome->live_bytes * ROOM_PER_LIVE_BYTE);
   room = MAX(room, pacer->least_room_bytes);

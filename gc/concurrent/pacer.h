@@ -37,6 +37,10 @@ enum { PACER_FIRST_ROOM_BYTES = 2 << 20 };
     .goal_bytes = PACER_FIRST_ROOM_BYTES, .least_room_bytes = PACER_FIRST_ROOM_BYTES, \
   }
 
+// A host with time to spare may begin a cycle early. It then has a longer runway, to the same end.
+bool pacer_is_nearly_due(const Pacer *pacer, size_t now);
+void pacer_begin_cycle(Pacer *pacer, size_t now);
+
 typedef struct {
   size_t now;
   size_t live_bytes;

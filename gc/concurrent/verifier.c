@@ -1,7 +1,9 @@
 #include "gc/concurrent/verifier.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "gc/concurrent/cells.h"
 #include "gc/concurrent/space.h"
 
 // A word that referred to a white cell at the snapshot.
@@ -12,9 +14,21 @@ typedef struct {
 
 static GcSnapshot reachable;
 static ARRAY(Noted) noted;
+static bool has_garbage_to_poison;
 
-static void note_words(const uint64_t *cell) {
-  for (size_t i = 0; i < space_cell_bytes(cell) / sizeof *cell; i++) {
+static void for_each_cell(void (*visit)(uint64_t *cell, const Block *block)) {
+  for (size_t index = 1; index < LOAD_ACQUIRE(space.granule_count) / BLOCK_GRANULES; index++) {
+    const Block *block = &space.blocks[index];
+    for (size_t at = 0; block->cell_granules && at < BLOCK_GRANULES; at += block->cell_granules) {
+      size_t granule = index * BLOCK_GRANULES + at;
+      if (space.marks[granule]) visit((uint64_t *)(space.heap + granule * GC_GRANULE), block);
+    }
+  }
+}
+
+static void note_words(uint64_t *cell, const Block *block) {
+  if (block->kind != GC_SCANNED) return;
+  for (size_t i = 0; i < block_cell_bytes(block) / sizeof *cell; i++) {
     if (!space_is_white(cell[i])) continue;
     CHECK(ARRAY_PUSH(&noted, (Noted){cell, &cell[i], cell[i]}), "no memory to verify the heap");
   }
@@ -22,14 +36,7 @@ static void note_words(const uint64_t *cell) {
 
 void verifier_begin(GcSnapshot snapshot) {
   reachable = snapshot;
-  for (size_t index = 1; index < space.granule_count / BLOCK_GRANULES; index++) {
-    const Block *block = &space.blocks[index];
-    if (!snapshot.is_free_of_races || block->kind != GC_SCANNED) continue;
-    for (size_t at = 0; at < BLOCK_GRANULES; at += block->cell_granules) {
-      size_t granule = index * BLOCK_GRANULES + at;
-      if (space.marks[granule]) note_words((const uint64_t *)(space.heap + granule * GC_GRANULE));
-    }
-  }
+  if (snapshot.is_free_of_races) for_each_cell(note_words);
 }
 
 static bool was_copied(const uint64_t *cell) {
@@ -50,7 +57,20 @@ void verifier_end(bool checks_marks) {
     const uint8_t *mark = space_mark_of((uintptr_t)reachable.cells.items[i]);
     CHECK(!mark || LOAD_RELAXED(*mark) == space.black, "a reachable object was not marked");
   }
+  has_garbage_to_poison = checks_marks && reachable.cells.count > 0;
   free(reachable.cells.items);
   reachable = (GcSnapshot){0};
   noted.count = 0;
+}
+
+static void poison_if_white(uint64_t *cell, const Block *block) {
+  if (space_is_white((uintptr_t)cell)) memset(cell, 0xdb, MIN(block_cell_bytes(block), 256));
+}
+
+void verifier_poison_garbage(void) {
+  if (!has_garbage_to_poison) return;
+  cells_lock();
+  for_each_cell(poison_if_white);
+  cells_unlock();
+  has_garbage_to_poison = false;
 }

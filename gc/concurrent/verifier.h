@@ -8,7 +8,9 @@
 //     catches the store even when the object was in no danger.
 //   - Once marking is over, all that the precise visitor reached at the snapshot is black.
 //
-// All three functions need the cycle's lock.
+// It also overwrites the garbage, so that C code which has kept a dead object soon crashes on it.
+//
+// All these functions need the cycle's lock.
 
 #ifndef NESTBOX_GC_CONCURRENT_VERIFIER_H
 #define NESTBOX_GC_CONCURRENT_VERIFIER_H
@@ -17,8 +19,10 @@
 
 // In the pause, once the roots have been shaded. It takes over the snapshot's memory.
 void verifier_begin(GcSnapshot snapshot);
-// These two do nothing unless the cycle began so.
+// These do nothing unless the cycle began so.
 void verifier_check_stores(void);
 void verifier_end(bool checks_marks);
+// Just before the sweep.
+void verifier_poison_garbage(void);
 
 #endif

@@ -140,6 +140,11 @@ static void on_collection(void *context, const Event *event) {
           AS_INTEGER(record->id), {.text = name}, {.text = record->cause},
           AS_INTEGER(timer->sum_of_pauses_ns), AS_INTEGER(timer->longest_pause_ns));
   add_phases(chunk, record, thread);
+  if (record->assists.count > 0) {
+    JFR_ADD(chunk, JFR_ASSISTS, AS_INTERVAL(timer->start_ns, timer->end_ns), AS_INTEGER(record->id),
+            AS_INTEGER(record->assists.count), AS_INTEGER(record->assists.sum_ns),
+            AS_INTEGER(record->assists.longest_ns));
+  }
   add_heap(chunk, record, false, limit);
   add_heap(chunk, record, true, limit);
 }

@@ -142,6 +142,10 @@ static const JfrType TYPES[JFR_TYPE_COUNT] = {
   [JFR_HEAP_DUMP] = EVENT("wren.HeapDump", "Heap Dump", "Wren",
       DURATION, THREAD, SHOWN("destination", JFR_STRING, "Destination"),
       MEASURE("size", JFR_DATA_AMOUNT, "Size")),
+  [JFR_ASSISTS] = EVENT("wren.GCAssists", "GC Assists", "GC",
+      DURATION, GC_ID, SHOWN("count", JFR_LONG, "Count"),
+      MEASURE("sumOfAssists", JFR_TIMESPAN, "Sum of Assists"),
+      MEASURE("longestAssist", JFR_TIMESPAN, "Longest Assist")),
   [JFR_EVENTS_DROPPED] = EVENT("wren.EventsDropped", "Events Dropped", "Wren",
       SHOWN("count", JFR_LONG, "Count")),
 };

@@ -1,7 +1,6 @@
 #include "runtime/diagnostics/gc_log.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -29,6 +28,8 @@ typedef struct GcLog {
   OutputFile *file;        // NULL for standard error.
   PauseHistogram *pauses;  // NULL if only the trace is on.
   int64_t sum_of_pauses_ns;
+  GcAssists assists;
+  bool had_avoidable_pause;
 } GcLog;
 
 // The log
@@ -44,9 +45,18 @@ static void append_headline(const GcRecord *record, int64_t origin_ns, Buffer *o
                 text_size(record->used_before_bytes).text, text_size(record->used_after_bytes).text,
                 text_size(record->heap_bytes).text);
   if (record->live_bytes > 0) buffer_printf(out, " (%s live)", text_size(record->live_bytes).text);
-  buffer_printf(out, ", pause %s ms, world stopped %s ms\n",
-                milliseconds(record->timer.sum_of_pauses_ns).text,
-                milliseconds(record->world_stopped_ns).text);
+  if (record->is_abandoned) buffer_append_text(out, " (abandoned)");
+  buffer_printf(out, ", pause %s ms", milliseconds(record->timer.sum_of_pauses_ns).text);
+  if (record->pause_cpu_ns > 0) {
+    buffer_printf(out, " (%s of CPU)", milliseconds(record->pause_cpu_ns).text);
+  }
+  buffer_printf(out, ", world stopped %s ms\n", milliseconds(record->world_stopped_ns).text);
+}
+
+static void append_assists(const GcAssists *assists, Buffer *out) {
+  buffer_printf(out, "%" PRIu64 " assist%s, %s ms in all, longest %s ms", assists->count,
+                assists->count == 1 ? "" : "s", milliseconds(assists->sum_ns).text,
+                milliseconds(assists->longest_ns).text);
 }
 
 void gc_log_append_record(const GcRecord *record, int64_t origin_ns, Buffer *out) {
@@ -57,11 +67,18 @@ void gc_log_append_record(const GcRecord *record, int64_t origin_ns, Buffer *out
                   milliseconds(phase->end_ns - phase->start_ns).text,
                   phase->type == GC_PHASE_CONCURRENT ? " (concurrent)" : "");
   }
+  if (record->assists.count == 0) return;
+  buffer_printf(out, "%*s", INDENT, "");
+  append_assists(&record->assists, out);
+  buffer_append_byte(out, '\n');
 }
 
 static void append_summary(const GcLog *log, Buffer *out) {
   const PauseHistogram *pauses = log->pauses;
   int64_t run_ns = MAX(clock_now_ns() - log->runtime->start_ns, 1);
+  if (log->had_avoidable_pause) {
+    buffer_append_text(out, "GC hint: some pauses were longer than a frame; try --gc=concurrent\n");
+  }
   buffer_printf(out, "GC summary: %" PRIu64 " collection%s in %s s", pauses->count,
                 pauses->count == 1 ? "" : "s", text_seconds(run_ns).text);
   if (pauses->count > 0) {
@@ -71,6 +88,10 @@ static void append_summary(const GcLog *log, Buffer *out) {
                   milliseconds(pause_histogram_percentile(pauses, 50)).text,
                   milliseconds(pause_histogram_percentile(pauses, 99)).text,
                   milliseconds(pause_histogram_percentile(pauses, 100)).text);
+  }
+  if (log->assists.count > 0) {
+    buffer_append_text(out, "; ");
+    append_assists(&log->assists, out);
   }
   buffer_append_byte(out, '\n');
 }
@@ -89,6 +110,8 @@ static void write_entry(const GcLog *log, const Buffer *text) {
 static void log_collection(GcLog *log, const GcRecord *record) {
   pause_histogram_add(log->pauses, record->timer.sum_of_pauses_ns);
   log->sum_of_pauses_ns += record->timer.sum_of_pauses_ns;
+  gc_assists_add(&log->assists, record->assists);
+  log->had_avoidable_pause |= gc_pause_was_avoidable(record);
   SCOPED_BUFFER(text);
   gc_log_append_record(record, log->runtime->start_ns, &text);
   write_entry(log, &text);
@@ -111,14 +134,19 @@ static void trace_phases(GcLog *log, const GcRecord *record) {
   Lane *lane = find_free_lane(log, record->timer.start_ns);
   if (!lane) return;
   lane->busy_until_ns = record->timer.end_ns;
-  char detail[128];
-  snprintf(detail, sizeof detail, "GC(%" PRIu64 ") %s", record->id, record->cause);
+  SCOPED_BUFFER(detail);
+  buffer_printf(&detail, "GC(%" PRIu64 ") %s", record->id, record->cause);
+  if (record->is_abandoned) buffer_append_text(&detail, " (abandoned)");
+  if (record->assists.count > 0) {
+    buffer_append_text(&detail, "; ");
+    append_assists(&record->assists, &detail);
+  }
   for (const GcPhase *phase = NULL; (phase = gc_timer_next_phase(&record->timer, phase));) {
     trace_add_batched(log->runtime->trace,
                       (TraceEvent){.kind = TRACE_COMPLETE,
                                    .category = "gc",
                                    .name = phase->name,
-                                   .detail = phase->level == 0 ? detail : NULL,
+                                   .detail = phase->level == 0 ? buffer_text(&detail) : NULL,
                                    .track = lane->track,
                                    .time_ns = phase->start_ns,
                                    .duration_ns = phase->end_ns - phase->start_ns});

@@ -128,6 +128,10 @@ void nestboxSetCounter(WrenVM *vm, const char *name, double value) {
 
 // The collector
 
+bool nestboxStepCollector(UNUSED WrenVM *vm, int64_t budgetNs) {
+  return gc_use_spare_time(clock_deadline_after(MAX(budgetNs, 0)));
+}
+
 NestboxStats nestboxGetStats(WrenVM *vm) {
   GcHeapSizes sizes = gc_heap_sizes();
   GcTotals totals = gc_totals();

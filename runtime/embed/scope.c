@@ -139,7 +139,7 @@ ALWAYS_INLINE void enter(HostThread *host, Scope scope, Scope *outer) {
   *outer = host->scope;
   scope.outer = outer;
   host->scope = scope;
-  thread_set_state(host->thread, THREAD_NATIVE);
+  thread_enter_state(host->thread, THREAD_NATIVE);
 }
 
 // Returns the scope as it ended.

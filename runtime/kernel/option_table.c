@@ -37,7 +37,7 @@ const OptionSpec OPTION_TABLE[] = {
     {"GC", "gc", OPTION_CHOICE, AT(gc), "boehm|concurrent", NULL, 0, 0,
      "Choose the collector; concurrent has short pauses, and is a host's default."},
     {"GC", "gc-threads", OPTION_OPTIONAL_COUNT, AT(gc_threads), "N", NULL, 0, 64,
-     "Workers for the concurrent collector; by default none in a host, and else one for four cores."},
+     "Workers for the concurrent collector; by default none in a host, else one per four cores."},
     PATH("GC", "gc-log", OPTION_OPTIONAL_FILE, gc_log, "FILE",
          "Log each collection's phases and a summary, to a file or else to standard error."),
     FLAG("GC", "gc-stress", gc_stress, "Collect very often, and check the heap each time."),

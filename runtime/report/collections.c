@@ -25,6 +25,8 @@ void collections_add(Collections *collections, const GcRecord *record) {
   totals->sum_of_pauses_ns += record->timer.sum_of_pauses_ns;
   totals->longest_pause_ns = MAX(totals->longest_pause_ns, record->timer.longest_pause_ns);
   collections->peak_heap_bytes = MAX(collections->peak_heap_bytes, record->heap_bytes);
+  gc_assists_add(&collections->assists, record->assists);
+  collections->had_avoidable_pause |= gc_pause_was_avoidable(record);
 
   size_t count = collections->group_count;
   if (count > 0 && collections->groups[count - 1].count < UINT64_C(1) << collections->pairings) {
@@ -49,6 +51,14 @@ static void append_phases(const GcTimer *timer, Buffer *out) {
   json_close(out, ']');
 }
 
+static void append_assists(const GcAssists *assists, Buffer *out) {
+  json_open(out, "assists", '{');
+  json_integer(out, "count", (int64_t)assists->count);
+  json_integer(out, "sum", assists->sum_ns);
+  json_integer(out, "longest", assists->longest_ns);
+  json_close(out, '}');
+}
+
 static void append_group(const CollectionGroup *group, int64_t origin_ns, Buffer *out) {
   const GcRecord *record = &group->longest;
   json_open(out, NULL, '{');
@@ -62,6 +72,8 @@ static void append_group(const CollectionGroup *group, int64_t origin_ns, Buffer
   json_integer(out, "before", (int64_t)record->used_before_bytes);
   json_integer(out, "after", (int64_t)record->used_after_bytes);
   json_integer(out, "live", (int64_t)record->live_bytes);
+  if (record->is_abandoned) json_literal(out, "abandoned", "true");
+  append_assists(&record->assists, out);
   append_phases(&record->timer, out);
   json_close(out, '}');
 }
@@ -72,6 +84,8 @@ void collections_append_json(const Collections *collections, int64_t origin_ns, 
   json_integer(out, "paused", collections->totals.sum_of_pauses_ns);
   json_integer(out, "longest", collections->totals.longest_pause_ns);
   json_integer(out, "peak", (int64_t)collections->peak_heap_bytes);
+  if (collections->had_avoidable_pause) json_literal(out, "avoidable", "true");
+  append_assists(&collections->assists, out);
   json_open(out, "collections", '[');
   for (size_t i = 0; i < collections->group_count; i++) {
     append_group(&collections->groups[i], origin_ns, out);

@@ -21,6 +21,8 @@ typedef struct {
 
 typedef struct {
   GcTotals totals;
+  GcAssists assists;
+  bool had_avoidable_pause;
   size_t peak_heap_bytes;
   int pairings;  // A full group has 2 to this power of collections.
   size_t group_count;

@@ -94,7 +94,7 @@ static bool acquire_slowly(Waiter *waiter, Foreign *monitor) {
   ThreadMonitors *record = record_of(waiter->thread);
   record->entering = monitor;
   bool has_acquired = wait_for_turn(waiter, state_of(monitor));
-  HEAP_STORE(record->entering, NULL);
+  record->entering = NULL;  // No barrier, since the monitor is in a register all along.
   return has_acquired;
 }
 
@@ -243,7 +243,7 @@ bool monitor_wait(Thread *thread, Foreign *monitor, MonitorCondition condition, 
   bool was_interrupted =
       !await_notify(&waiter, state, &state->waiting[condition], deadline_ns, was_notified) &&
       waiter_postpone_error(&waiter);
-  HEAP_STORE(record_of(thread)->waiting_on, NULL);
+  record_of(thread)->waiting_on = NULL;
 
   // A `try` inside the `synchronize` may catch the interrupt, and then expects to hold the monitor.
   while (!acquire_slowly(&waiter, monitor)) {

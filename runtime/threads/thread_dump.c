@@ -161,8 +161,9 @@ static void append_heading(Buffer *out) {
 static void append_heap(Buffer *out) {
   GcHeapSizes sizes = gc_heap_sizes();
   GcTotals totals = gc_totals();
-  buffer_printf(out, "Heap\n conservative heap   total %zuK, used %zuK, limit %zuK\n",
-                sizes.heap_bytes >> 10, sizes.used_bytes >> 10, gc_heap_limit() >> 10);
+  buffer_printf(out, "Heap\n %s heap   total %zuK, used %zuK, limit %zuK\n",
+                gc_is_exact() ? "concurrent" : "conservative", sizes.heap_bytes >> 10,
+                sizes.used_bytes >> 10, gc_heap_limit() >> 10);
   buffer_printf(out, "  collections %" PRIu64 ", paused %s, longest pause %s\n\n", totals.count,
                 text_duration(totals.sum_of_pauses_ns).text,
                 text_duration(totals.longest_pause_ns).text);

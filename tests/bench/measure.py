@@ -59,7 +59,7 @@ class Stopwatch:
             raise BenchError(f"there is no {program}; `make bench` builds it")
         self._program = program
         self._report = scratch / "stopwatch.txt"
-        self._use_cpu_time = use_cpu_time
+        self.use_cpu_time = use_cpu_time
 
     def interleave(self, commands: Sequence[Command], rounds: int) -> list[Series]:
         """Run each command once a round, so that a slow spell of the machine falls on them all.
@@ -94,6 +94,6 @@ class Stopwatch:
         if done.returncode != 0:
             raise BenchError(f"{command} ended with status {done.returncode}\n{done.stderr}")
         wall_s, cpu_s, peak_bytes = self._report.read_text().split()
-        series.seconds.append(float(cpu_s if self._use_cpu_time else wall_s))
+        series.seconds.append(float(cpu_s if self.use_cpu_time else wall_s))
         series.peak_bytes.append(int(peak_bytes))
         return [line for line in done.stdout.splitlines() if not line.startswith("elapsed:")]

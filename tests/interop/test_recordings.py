@@ -6,7 +6,9 @@ import signal
 import socket
 import time
 from pathlib import Path
+from typing import Any
 
+import gc_logs
 import pytest
 from harness import run, start, write_script
 from interop import jfr
@@ -66,6 +68,32 @@ def test_pauses_equal_those_of_the_gc_log(tmp_path: Path) -> None:
         event["name"] for event in of_type(events, "jdk.GCPhasePauseLevel1")
     }
     assert len(of_type(events, "jdk.GCHeapSummary")) == 2 * len(logged)
+
+
+def test_concurrent_cycles_equal_those_of_the_gc_log(tmp_path: Path) -> None:
+    source = "var kept = []\nfor (i in 0...3e6) kept = i % 1e5 == 0 ? [] : [kept]"
+    events = jfr.events(record(tmp_path, source, "--gc=concurrent", "--gc-log=gc.log"))
+    log = gc_logs.parse((tmp_path / "gc.log").read_text())
+
+    def by_id(name: str) -> dict[int, Any]:
+        return {event["gcId"]: event for event in of_type(events, name)}
+
+    collections, cycles = by_id("jdk.GarbageCollection"), by_id("jdk.GCPhaseConcurrent")
+    assists = by_id("wren.GCAssists")
+    assert len(collections) >= len(log.collections) - 1 > 1  # The last may end after the recording.
+    for logged in log.collections[: len(collections)]:
+        [cycle] = [phase for phase in logged.phases if phase.name == "Concurrent cycle"]
+        assert (collections[logged.id]["name"], assists[logged.id]["count"]) == (
+            "Concurrent",
+            logged.assists,
+        )
+        for duration, ms in [
+            (collections[logged.id]["sumOfPauses"], logged.pause_ms),
+            (cycles[logged.id]["duration"], cycle.ms),
+            (assists[logged.id]["sumOfAssists"], logged.assist_ms),
+        ]:
+            assert jfr.nanoseconds(duration) / 1e6 == pytest.approx(ms, abs=0.0006)
+    assert "Mark" in {event["name"] for event in of_type(events, "jdk.GCPhaseConcurrentLevel1")}
 
 
 def test_allocation_samples(tmp_path: Path) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import gc_logs
 import pytest
 import trace_spans
-from harness import ROOT, run, start, write_script
+from harness import IS_CONCURRENT, ROOT, run, start, write_script
 
 GARBAGE = """
     for (i in 1..2000) List.filled(5000, i)
@@ -26,8 +26,8 @@ def test_logs_each_collection_and_sums_them_up(tmp_path: Path) -> None:
     assert any(each.after_bytes < each.before_bytes / 2 for each in log.collections)
     for each in log.collections:
         phases = {phase.name: phase.ms for phase in each.phases}
-        assert each.pause_ms == phases["GC Pause"] >= phases["World stopped"]
-        assert each.world_stopped_ms == phases["World stopped"]
+        assert each.pause_ms == phases["GC Pause"] >= each.world_stopped_ms
+        assert IS_CONCURRENT or each.world_stopped_ms == phases["World stopped"]
         assert each.after_bytes <= each.heap_bytes
 
     pauses = sorted(each.pause_ms for each in log.collections)
@@ -41,12 +41,31 @@ def test_logs_each_collection_and_sums_them_up(tmp_path: Path) -> None:
     assert least - 0.1 <= summary.percent <= most + 0.1
 
 
-def test_the_manual_shows_the_real_phases(tmp_path: Path) -> None:
-    example = (ROOT / "docs/gc.md").read_text().split("```text\n")[1].split("```")[0]
+@pytest.mark.parametrize(("number", "collector"), [(1, "boehm"), (2, "concurrent")])
+def test_the_manual_shows_the_real_phases(tmp_path: Path, number: int, collector: str) -> None:
+    example = (ROOT / "docs/gc.md").read_text().split("```text\n")[number].split("```")[0]
     shown = gc_logs.parse(example)
-    real = gc_logs.parse(run("--gc-log", write_script(tmp_path, "System.gc()")).stderr)
-    trees = [[(p.level, p.name) for p in log.collections[-1].phases] for log in (shown, real)]
+    real = gc_logs.parse(
+        run(f"--gc={collector}", "--gc-log", write_script(tmp_path, GARBAGE)).stderr
+    )
+    trees = [[(p.level, p.name) for p in log.collections[0].phases] for log in (shown, real)]
     assert trees[0] == trees[1] and shown.summary
+
+
+@pytest.mark.parametrize("collector", ["boehm", "concurrent"])
+def test_long_pauses_point_to_the_concurrent_collector(tmp_path: Path, collector: str) -> None:
+    # Marking a chain that leaps about in memory takes any machine longer than a frame.
+    source = """
+        var count = 6e5
+        var links = (0...count).map { [null] }.toList
+        for (i in 0...count) links[i][0] = links[(i * 1000003 + 7) % count]
+        for (i in 1..1000) List.filled(5000, i)
+    """
+    options = f"--gc={collector}", "--gc-log", "--report=r.html"
+    lines = run(*options, write_script(tmp_path, source), cwd=tmp_path).stderr.splitlines()
+    hints = [line for line in lines if line.startswith("GC hint") and "--gc=concurrent" in line]
+    assert len(hints) == (collector == "boehm")
+    assert ('"avoidable":true' in (tmp_path / "r.html").read_text()) == (collector == "boehm")
 
 
 def test_a_run_without_collections_says_so(tmp_path: Path) -> None:
@@ -84,9 +103,13 @@ def test_the_trace_has_the_figures_of_the_log(tmp_path: Path) -> None:
     log = gc_logs.parse(run("--gc-log", f"--trace={trace}", write_script(tmp_path, GARBAGE)).stderr)
     [(name, spans)] = trace_spans.tracks(trace, "gc")
     assert name == "GC"
-    for span, collection in zip(spans, log.collections, strict=True):
-        assert span.detail == f"GC({collection.id}) {collection.cause}"
-        for (level, traced), logged in zip(span.walk(), collection.phases, strict=True):
+    assert len(spans) == sum(phase.level == 0 for c in log.collections for phase in c.phases)
+    for collection in log.collections:
+        title = f"GC({collection.id}) {collection.cause}"
+        own = [span for span in spans if str(span.detail).startswith(title)]
+        assert (f"; {collection.assists} assist" in str(own[0].detail)) == (collection.assists > 0)
+        walked = [step for span in own for step in span.walk()]
+        for (level, traced), logged in zip(walked, collection.phases, strict=True):
             assert (level, traced.name) == (logged.level, logged.name)
             assert float(traced.end - traced.start) / 1000 == pytest.approx(logged.ms, abs=0.001)
 

@@ -11,11 +11,10 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import IS_CONCURRENT, ROOT, run, start, write_script
+from harness import BUILD, IS_CONCURRENT, ROOT, run, start, write_script
 
-# `make tsan` turns collection off, and checks the runtime's own state, on which scripts that race
-# on purpose have no bearing.
-not_under_tsan = pytest.mark.skipif("GC_DONT_GC" in os.environ, reason="needs collection or races")
+# `make tsan` checks the runtime's own state, on which scripts that race on purpose have no bearing.
+not_under_tsan = pytest.mark.skipif(BUILD.name == "tsan", reason="races on purpose")
 
 
 @not_under_tsan
@@ -269,7 +268,6 @@ def test_a_deadlock_through_join_is_named_too(tmp_path: Path) -> None:
         process.wait_for_line('which is held by "main"', stream="stderr")
 
 
-@not_under_tsan
 def test_sigusr1_collects(tmp_path: Path) -> None:
     source = 'import "io" for Stderr\nStderr.print("ready")\nwhile (true) {}'
     with start("--gc-log", write_script(tmp_path, source)) as process:
@@ -279,7 +277,6 @@ def test_sigusr1_collects(tmp_path: Path) -> None:
         assert process.is_running()
 
 
-@not_under_tsan
 def test_an_idle_program_gives_memory_back(tmp_path: Path) -> None:
     source = """
         import "io" for Stderr, Stdin

@@ -141,9 +141,7 @@ enum { CYCLES = 150 };
 enum { CYCLES = 1000 };
 #endif
 
-// With collection off, as under TSan, memory is not flat.
 START_TEST(a_thousand_cycles_leak_nothing) {
-  bool collects = !getenv("GC_DONT_GC");
   run_cycles(1);
   size_t descriptors = count_entries("/proc/self/fd");
   size_t threads = count_os_threads();
@@ -152,7 +150,6 @@ START_TEST(a_thousand_cycles_leak_nothing) {
   run_cycles(getenv("NESTBOX_STRESS_SECONDS") ? 1000 : CYCLES - 50);
   await_os_threads(threads);
   ck_assert_uint_eq(count_entries("/proc/self/fd"), descriptors);
-  if (!collects) return;
   ck_assert_uint_lt(mallinfo2().uordblks, malloc_bytes + (24 << 10));
   // Stale words on a stack may keep a few VMs. One Thread from each cycle would be more.
   gc_collect(NULL, "Test");

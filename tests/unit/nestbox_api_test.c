@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "gc/heap.h"
 #include "tests/unit/api_fixture.h"
 
 static bool append(void *buffer, const void *bytes, size_t length) {
@@ -381,6 +382,32 @@ START_TEST(collections_are_counted_and_timed) {
 }
 END_TEST
 
+START_TEST(steps_with_no_budget_still_end_a_cycle) {
+  WrenVM *vm = fixture_vm("");
+  fixture_run(vm, "var kept = (1..1e5).map {|n| [n] }.toList\nSystem.gc()");
+  ck_assert(!nestboxStepCollector(vm, INT64_MAX));
+  uint64_t before = nestboxGetStats(vm).collections;
+  while (!nestboxStepCollector(vm, 0) && nestboxGetStats(vm).collections == before) {
+    fixture_run(vm, "List.filled(1e4, 0)");
+  }
+  int steps = 0;
+  while (nestboxStepCollector(vm, -1)) steps++;
+  NestboxCollection last;
+  ck_assert(nestboxGetLastCollection(vm, &last) && last.id == before + 1);
+  ck_assert_str_eq(last.cause, gc_is_exact() ? "Spare time" : "Allocation");
+  ck_assert(gc_is_exact() ? steps > 100 : steps == 0);
+}
+END_TEST
+
+START_TEST(a_process_keeps_its_first_collector) {
+  ck_assert(fixture_vm(gc_is_exact() ? "--gc=concurrent" : "--gc=boehm"));
+  ck_assert_ptr_null(nestboxNewVM(NULL, gc_is_exact() ? "--gc=boehm" : "--gc=concurrent"));
+  Error error;
+  ck_assert(!gc_choose(gc_is_exact() ? GC_BOEHM : GC_CONCURRENT, GC_BOEHM, &error));
+  ck_assert_contains(error.message, "this process already uses --gc=");
+}
+END_TEST
+
 START_TEST(a_map_is_walked_in_the_order_of_insertion) {
   WrenVM *vm = fixture_vm("--check-refs --gc-stress");
   fixture_evaluate(vm, "{\"c\": 3, \"gone\": 0, \"a\": 1, \"b\": 2}");
@@ -455,4 +482,6 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, a_recording_can_be_controlled);
   tcase_add_test(tests, a_host_can_add_to_the_trace);
   tcase_add_test(tests, collections_are_counted_and_timed);
+  tcase_add_test(tests, steps_with_no_budget_still_end_a_cycle);
+  tcase_add_test(tests, a_process_keeps_its_first_collector);
 }

@@ -102,17 +102,24 @@ function collectionTargets(box, x, collections, choose) {
   });
 }
 
+/** @param {Assists} assists */
+function describeAssists({ count, sum, longest }) {
+  return `${plural(count, "assist")} took ${formatTime(sum)}, and at most ${formatTime(longest)} each`;
+}
+
 /**
  * @param {Run} run
  * @param {Collection} collection
  */
-function collectionDetails(run, { count, cause, thread, start, before, after, live, phases }) {
+function collectionDetails(run, collection) {
+  const { count, cause, thread, start, before, after, live, assists, phases } = collection;
   const name = run.timeline.tracks.find((track) => track.id === thread)?.name;
   const survived = live > 0 ? `; the survivors take ${formatSize(live)}` : "";
   return [
     facts([
       ["When", `At ${formatTime(start)}${name ? `, on thread ${name}` : ""}`],
-      ["Cause", cause],
+      ["Cause", collection.abandoned ? `${cause}; it was abandoned, and freed nothing` : cause],
+      ["Marking", assists.count > 0 && describeAssists(assists)],
       ["In use", `${formatSize(before)} before, ${formatSize(after)} after${survived}`],
       ["Stands for", count > 1 && `${formatCount(count)} in a row, of which it paused longest`],
     ]),
@@ -180,11 +187,13 @@ function drawCollector(section, run) {
   });
   const thinned =
     gc.count > collections.length ? ` The longest of every ${collections[0].count} is drawn.` : "";
+  const assisted = gc.assists.count > 0 ? ` ${describeAssists(gc.assists)}.` : "";
+  const hint = gc.avoidable ? " Some pauses were longer than a frame; try --gc=concurrent." : "";
   section.append(
     card(
       heading(
         "Collector",
-        `${plural(gc.count, "collection")} paused the script for ${formatTime(gc.paused)}.${thinned}`,
+        `${plural(gc.count, "collection")} paused the script for ${formatTime(gc.paused)}.${assisted}${hint}${thinned}`,
       ),
       plot.element,
       legend(

@@ -54,7 +54,11 @@
  * @property {number} paused
  * @property {number} longest
  * @property {number} peak
+ * @property {true} [avoidable] Some pause was long, and the concurrent collector's would not be.
+ * @property {Assists} assists
  * @property {Collection[]} collections
+ *
+ * @typedef {{count: number, sum: number, longest: number}} Assists
  *
  * @typedef {object} Collection
  * @property {number} id
@@ -67,6 +71,8 @@
  * @property {number} before
  * @property {number} after
  * @property {number} live
+ * @property {true} [abandoned]
+ * @property {Assists} assists
  * @property {Stage[]} phases With times from `start`.
  *
  * @typedef {{name: string, level: number, start: number, end: number, concurrent?: true}} Stage

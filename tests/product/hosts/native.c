@@ -46,6 +46,11 @@ static void call_on_new_thread(WrenVM *vm) {
 
 static void twice(WrenVM *vm) { wrenSetSlotDouble(vm, 0, 2 * wrenGetSlotDouble(vm, 1)); }
 
+static void clear_first(WrenVM *vm) {
+  wrenSetSlotNull(vm, 0);
+  wrenSetListElement(vm, 1, 0, 0);
+}
+
 // Makes three mistakes that are harmless, and leaks a handle. Exported, so that warnings name it.
 void sloppy(WrenVM *vm);
 void sloppy(WrenVM *vm) {
@@ -61,6 +66,7 @@ WrenForeignMethodFn nestboxBindForeignMethod(UNUSED WrenVM *vm, UNUSED const cha
                                              UNUSED const char *className, UNUSED bool isStatic,
                                              const char *signature) {
   if (strcmp(signature, "twice(_)") == 0) return twice;
+  if (strcmp(signature, "clearFirst(_)") == 0) return clear_first;
   if (strcmp(signature, "sloppy(_)") == 0) return sloppy;
   return strcmp(signature, "onThread(_)") == 0 ? call_on_new_thread : NULL;
 }

@@ -1,0 +1,45 @@
+"""Every barrier is needed, and the verifier finds it missing.
+
+Only a build with assertions can switch one off. `make test` runs this in such a build too.
+"""
+
+import re
+import signal
+
+import pytest
+from harness import BUILD, ROOT, run
+
+COMMAND = [
+    "--gc=concurrent",
+    "--gc-stress",
+    f"--native={BUILD / 'tests/libnative.so'}",
+    ROOT / "tests/product/barriers/erase.wren",
+]
+WRITE_BARRIER = re.compile(r"\b(HEAP_STORE|gc_before_overwriting|gc_needs_barrier)\(")
+READ_BARRIER = re.compile(r"is_on = .*gc_barrier_is_skipped")
+
+
+def sites() -> list[str]:
+    """All but the one that only racing threads need, for whom the verifier checks no store."""
+    files = [
+        (path, WRITE_BARRIER) for top in ("vm", "runtime") for path in (ROOT / top).rglob("*.[ch]")
+    ]
+    found = []
+    for path, pattern in sorted([*files, (ROOT / "gc/barrier.h", READ_BARRIER)]):
+        lines = path.read_text().splitlines()
+        for number, line in enumerate(lines, 1):
+            if pattern.search(line) and "Only a race" not in lines[number - 2]:
+                found.append(f"{path.relative_to(ROOT)}:{number}")
+    return found
+
+
+def test_with_every_barrier_the_verifier_finds_nothing() -> None:
+    assert len(sites()) > 25
+    assert run(*COMMAND).stdout == "all erased\n"
+
+
+@pytest.mark.skipif(BUILD.name not in ("asan", "debug"), reason="needs a build with assertions")
+@pytest.mark.parametrize("site", sites())
+def test_without_one_it_aborts(site: str) -> None:
+    result = run(*COMMAND, env={"NESTBOX_SKIP_BARRIER": site}, status=-signal.SIGABRT)
+    assert re.search("without the write barrier|reachable object was not marked", result.stderr)
