@@ -19,13 +19,11 @@ def run(bench: Bench) -> Table:
     )
     script = bench.scratch / "threads.wren"
     profile = f"--profile={bench.scratch / 'threads.folded'}"
+    variants: list[list[str]] = [[], [profile], [profile, "--profile-mode=wall"]]
     for title, loop in CASES.items():
         script.write_text(f'import "thread" for Thread\n{loop}\nSystem.print(true)\n')
         plain, *profiled = bench.compare(
-            [
-                bench.nestbox.command(script, ["true"], *flags)
-                for flags in ([], [profile], [profile, "--profile-mode=wall"])
-            ]
+            [bench.nestbox.command(script, ["true"], *flags) for flags in variants]
         )
         ratios = [str(Ratio.of(series, plain)) for series in profiled]
         table.rows.append([title, milliseconds(plain), *ratios])
