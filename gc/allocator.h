@@ -30,7 +30,8 @@ typedef enum {
   GC_NEEDS_CYCLE = 1 << 0,
   GC_NEEDS_STRESS = 1 << 1,
   GC_NEEDS_COLLECTION = 1 << 2,
-  GC_NEEDS_ROOM = 1 << 3,  // It went past the limit: an error, unless that collection helps.
+  GC_NEEDS_ROOM = 1 << 3,    // It went past the limit: an error, unless that collection helps.
+  GC_NEEDS_ENCORE = 1 << 4,  // Stress again, since a safepoint need not follow an allocation.
 } GcNeeds;
 
 // It must lie in a root block.
@@ -92,7 +93,7 @@ ALWAYS_INLINE void *gc_allocate_quickly(GcAllocator *allocator, GcKind kind, siz
 
 GcAllocation gc_allocate_slowly(GcAllocator *allocator, GcKind kind, size_t size);
 
-// The concurrent collector never collects inside an allocation. If one leaves `needs` set, its
+// The concurrent collector never collects inside an allocation. While `needs` is set, its
 // thread must call this at its next safepoint. Returns false if the heap is over its limit.
 MUST_CHECK bool gc_meet_needs(GcAllocator *allocator);
 

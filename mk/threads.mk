@@ -18,8 +18,9 @@ interop: $(INTEROP_TOOLS)
 
 # TSan delays the signals with which Boehm stops threads, so this takes the other collector. It
 # cannot run with the address space randomised as much as newer kernels do.
+# base/mutex.c checks the order of locks, and knows that a forked child holds none.
 TSAN_RUN := NESTBOX_TEST_GC=concurrent NESTBOX_BUILD=build/tsan setarch -R \
-  env TSAN_OPTIONS="halt_on_error=1 report_thread_leaks=0"
+  env TSAN_OPTIONS="halt_on_error=1 report_thread_leaks=0 detect_deadlocks=0"
 TSAN_UNIT_TESTS := $(addprefix build/tsan/tests/,safepoint_test life_cycle_test)
 
 tsan: ## Check the runtime's own state for data races with ThreadSanitizer

@@ -53,13 +53,13 @@ void collect_garbage(Vm *vm, Thread *self, const char *cause) {
 void collect_as_needed(Thread *thread) {
   __atomic_fetch_and(&thread->requests, ~REQUEST_GC_NEEDS, __ATOMIC_RELAXED);
   if (!gc_meet_needs(&thread->allocator)) raise_out_of_memory(thread);
+  if (thread->allocator.needs) thread_request(thread, REQUEST_GC_NEEDS);
   if (gc_finalizers_are_due(&thread->vm->finalizers)) thread_request(thread, REQUEST_FINALIZE);
 }
 
-// The first takes a snapshot without the C locals, and the second frees what only they held.
+// The first round takes a snapshot without the C locals, and its encore frees what only they held.
 void thread_stress_collector(Thread *thread) {
-  for (int i = 0; i < 2 && thread->state == THREAD_RUNNABLE; i++) {
-    thread->allocator.needs = GC_NEEDS_STRESS;
+  while (thread->allocator.needs && thread->state == THREAD_RUNNABLE) {
     CHECK(gc_meet_needs(&thread->allocator), "stress took the heap past its limit");
   }
 }

@@ -53,6 +53,11 @@ Fiber *fiber_new(Thread *thread, Function *function) {
   return fiber;
 }
 
+Value fiber_pending_result(const Fiber *fiber) {
+  bool has_returned = fiber->registers && fiber->pc == (const uint8_t *)&FIRST_CALLER.end;
+  return has_returned ? fiber->registers[FIRST_CALLER.site.result] : VALUE_NULL;
+}
+
 uint64_t fiber_id(Fiber *fiber) {
   static uint64_t last_id;
   if (!fiber->id) fiber->id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED);

@@ -20,6 +20,10 @@ Fiber *fiber_new(Thread *thread, Function *function);
 // and a root fiber is used again for the next run. The fiber must be the caller's, or be stopped.
 uint64_t fiber_id(Fiber *fiber);
 
+// Returns what the fiber's function has returned, if the fiber has yet to finish; otherwise null.
+// For that one instruction it has no frame, so no walk of its registers finds the value.
+Value fiber_pending_result(const Fiber *fiber);
+
 // Tells whether no thread is running it, or a fiber that it called.
 bool fiber_is_parked(const Fiber *fiber);
 

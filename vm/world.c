@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "gc/mutators.h"
+#include "vm/fiber.h"
 #include "vm/frames.h"
 #include "vm/heap_walk.h"
 #include "vm/safepoint.h"
@@ -92,6 +93,7 @@ static void mark_fiber(GcMarker *marker, void *object) {
   gc_mark(marker, value_from_object(fiber->stack));
   gc_mark(marker, value_from_object(fiber->caller));
   gc_mark(marker, fiber->error);
+  gc_mark(marker, fiber_pending_result(fiber));
   FiberMarking marking = {marker, frames_of_fiber(fiber)};
   for (; marking.frame.function; frame_next(&marking.frame)) {
     gc_mark(marker, value_from_object(marking.frame.function));

@@ -45,8 +45,9 @@ bool gc_meet_needs(GcAllocator *allocator) {
   allocator->needs = 0;
   if (needs & GC_NEEDS_COLLECTION) {
     cycle_collect_at_limit(allocator);
-  } else if (needs & GC_NEEDS_STRESS) {
+  } else if (needs & (GC_NEEDS_STRESS | GC_NEEDS_ENCORE)) {
     cycle_stress(allocator);
+    if (needs & GC_NEEDS_STRESS) allocator->needs = GC_NEEDS_ENCORE;
   } else if (needs & GC_NEEDS_CYCLE) {
     cycle_start(allocator);
   }

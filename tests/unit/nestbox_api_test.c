@@ -107,6 +107,12 @@ static void *count_up(void *vm) {
   return strspn(wrenGetSlotString(vm, 0), "x") == 3000 ? vm : NULL;
 }
 
+START_TEST(a_result_outlives_a_collection_as_its_call_returns) {
+  WrenVM *vm = fixture_vm("--gc-stress");
+  ck_assert_ptr_eq(count_up(vm), vm);
+}
+END_TEST
+
 START_TEST(threads_call_at_once_and_leave_nothing_behind) {
   WrenVM *vm = fixture_vm("--check-refs");
   pthread_t threads[4];
@@ -469,6 +475,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, modules_must_be_allowed);
   tcase_add_test(tests, timers_run_before_the_call_returns);
   tcase_add_loop_test(tests, finalizers_can_have_a_daemon, 0, 20);
+  tcase_add_test(tests, a_result_outlives_a_collection_as_its_call_returns);
   tcase_add_test(tests, threads_call_at_once_and_leave_nothing_behind);
   tcase_add_test(tests, a_thread_can_outlive_the_vm_that_it_made);
   tcase_add_test(tests, a_thread_can_attach_under_a_name);
