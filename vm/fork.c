@@ -60,6 +60,7 @@ static void go_on_alone(Vm *vm) {
 }
 
 static void resume_in_child(void) {
+  mutex_unlock_after_fork(&world_lock);
   FOR_EACH_THREAD_LIST (list) {
     if (list->fork.vm) {
       go_on_alone(list->fork.vm);

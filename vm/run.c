@@ -119,12 +119,12 @@ RunResult run_function(Thread *thread, Function *function, const Value *args, Ru
     return run_fail(thread, errors);
   }
   thread->failed_fiber = NULL;
-  thread->run = &run;
+  STORE_RELAXED(thread->run, &run);  // The sampler looks.
   script_clock_resume(&thread->script_clock);
   RunResult result = run_fibers(thread, errors);
   SEND_EVENT(thread->list, EVENT_RUN_END, .thread = thread);
   if (!run.outer) script_clock_pause(&thread->script_clock);
-  thread->run = run.outer;
+  STORE_RELAXED(thread->run, run.outer);
   fiber_leave_run(thread, run.outer_fiber);
   // Answering a stop has restored the dispatch table, so the outer run must be told again.
   if (run.outer && (LOAD_RELAXED(thread->requests) & REQUEST_STOP)) thread_request(thread, 0);

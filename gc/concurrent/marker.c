@@ -11,8 +11,8 @@ enum {
   STEP_WORDS = 2048,  // What a thread scans between joining and leaving.
   STEP_GREYS = 32,    // The most that it takes for that.
   SLICE_WORDS = 64,   // A longer cell is scanned in slices, so that a huge list holds nobody up.
-  QUEUE_LENGTH = 16,
-  NEAR_BYTES = 32 << 10,
+  QUEUE_LENGTH = 32,
+  NEAR_BYTES = 512,     // So close that the cell and its mark are likely in the cache already.
   REGISTER_WORDS = 16,  // What finding one live register costs, in words scanned.
 };
 
