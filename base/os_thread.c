@@ -11,7 +11,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-void os_thread_block_signals(sigset_t *before) {
+// All but those that are aimed at one thread.
+static void block_signals(sigset_t *before) {
   static const int OPEN[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGPROF, SIGURG};
   sigset_t blocked;
   sigfillset(&blocked);
@@ -23,7 +24,7 @@ void os_thread_block_signals(sigset_t *before) {
 bool os_thread_start(pthread_t *handle, const char *name, void *(*run)(void *), void *argument,
                      Error *error) {
   sigset_t before;
-  os_thread_block_signals(&before);
+  block_signals(&before);
   bool has_started = os_thread_start_unmasked(handle, name, run, argument, error);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   return has_started;

@@ -4,7 +4,6 @@
 #define NESTBOX_BASE_OS_THREAD_H
 
 #include <pthread.h>
-#include <signal.h>
 
 #include "base/error.h"
 
@@ -12,11 +11,9 @@
 // take. `name` shows in top and in debuggers. The caller joins or detaches.
 MUST_CHECK bool os_thread_start(pthread_t *handle, const char *name, void *(*run)(void *),
                                 void *argument, Error *error);
-// The same, but it has the caller's mask, and so has any program that it starts.
+// The same, but it has the caller's mask.
 MUST_CHECK bool os_thread_start_unmasked(pthread_t *handle, const char *name, void *(*run)(void *),
                                          void *argument, Error *error);
-// Blocks all but those that are aimed at one thread. `before` may be NULL.
-void os_thread_block_signals(sigset_t *before);
 
 // Joins a thread only if it has ended already.
 bool os_thread_try_join(pthread_t handle);

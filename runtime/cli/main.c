@@ -12,7 +12,6 @@
 #include "runtime/cli/imports.h"
 #include "runtime/cli/profile_command.h"
 #include "runtime/cli/prompt.h"
-#include "runtime/control/signals.h"
 #include "runtime/embed/libraries.h"
 #include "runtime/io/error_report.h"
 #include "runtime/io/io.h"
@@ -149,14 +148,16 @@ static bool fill_closed_streams(void) {
   return true;
 }
 
-typedef struct {
-  int count;
-  char **words;
-} CommandLine;
+int main(int argc, char **argv) {
+  if (!fill_closed_streams()) {
+    console_notice("a standard stream is closed, and /dev/null cannot be opened in its place");
+    return STATUS_IO_ERROR;
+  }
+  if (argc > 1 && strcmp(argv[1], "heap") == 0) return heap_command_main(argc - 1, argv + 1);
+  if (argc > 1 && strcmp(argv[1], "ctl") == 0) return ctl_command_main(argc - 1, argv + 1);
+  if (argc > 1 && profile_command_is_meant(argv[1]))
+    return profile_command_main(argc - 1, argv + 1);
 
-static int run_command_line(void *context) {
-  int argc = ((CommandLine *)context)->count;
-  char **argv = ((CommandLine *)context)->words;
   Options options __attribute__((cleanup(options_free)));
   options_init(&options);
   Invocation invocation;
@@ -184,16 +185,4 @@ static int run_command_line(void *context) {
     return STATUS_USAGE;
   }
   return run(&invocation, &script, &options, argc, argv);
-}
-
-int main(int argc, char **argv) {
-  if (!fill_closed_streams()) {
-    console_notice("a standard stream is closed, and /dev/null cannot be opened in its place");
-    return STATUS_IO_ERROR;
-  }
-  if (argc > 1 && strcmp(argv[1], "heap") == 0) return heap_command_main(argc - 1, argv + 1);
-  if (argc > 1 && strcmp(argv[1], "ctl") == 0) return ctl_command_main(argc - 1, argv + 1);
-  if (argc > 1 && profile_command_is_meant(argv[1]))
-    return profile_command_main(argc - 1, argv + 1);
-  signals_run_beside(run_command_line, &(CommandLine){argc, argv});
 }

@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <semaphore.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/fork.h"
@@ -27,8 +25,6 @@ static struct SignalCatcher {
   sigset_t installed;
   struct sigaction previous[COUNT_OF(CAUGHT)];
   pthread_t thread;
-  bool is_first_thread;  // Which can be neither started nor joined, and so has these instead.
-  sem_t may_start, has_stopped;
 
   // Shared with the handler.
   sem_t wake_up;
@@ -110,6 +106,14 @@ void signals_uninstall(Runtime *runtime) {
   STORE_RELEASE(catcher.owner, NULL);
 }
 
+// On the command line the handler runs on the catcher alone, and so cuts short no sleep in a
+// script's native code. A host's threads keep the masks that it gave them.
+static void mask_for_scripts(const Runtime *runtime, int how) {
+  sigset_t mask = catcher.installed;
+  sigdelset(&mask, SIGXFSZ);  // Only the thread that wrote too much can take this one.
+  if (!runtime->is_embedded) pthread_sigmask(how, &mask, NULL);
+}
+
 // With no catcher, a handler would only swallow the signal.
 static void uninstall_in_child(void) {
   if (!catcher.owner) return;
@@ -117,6 +121,7 @@ static void uninstall_in_child(void) {
     if (sigismember(&catcher.installed, CAUGHT[i]))
       sigaction(CAUGHT[i], &catcher.previous[i], NULL);
   }
+  mask_for_scripts(catcher.owner, SIG_UNBLOCK);
   catcher = (struct SignalCatcher){.interrupt_lock = catcher.interrupt_lock};
 }
 
@@ -172,65 +177,20 @@ static void *catch_signals(void *context) {
 static bool start(Runtime *runtime, Error *error) {
   if (!is_owner(runtime)) return true;
   fault_handler_install(runtime);
-  if (catcher.is_first_thread) {
-    sem_post(&catcher.may_start);
-  } else if (!os_thread_start(&catcher.thread, "Signal catcher", catch_signals, runtime, error)) {
+  if (!os_thread_start(&catcher.thread, "Signal catcher", catch_signals, runtime, error)) {
     return false;
   }
   runtime->signal_catcher = &catcher;
+  mask_for_scripts(runtime, SIG_BLOCK);
   return true;
 }
 
-void signals_stop(UNUSED Runtime *runtime) {
+void signals_stop(Runtime *runtime) {
+  mask_for_scripts(runtime, SIG_UNBLOCK);  // Some thread must still be open to a second signal.
   if (pthread_equal(catcher.thread, pthread_self())) return;
   STORE_RELEASE(catcher.is_stopping, true);
   sem_post(&catcher.wake_up);
-  if (catcher.is_first_thread) {
-    while (sem_wait(&catcher.has_stopped) != 0) continue;
-  } else {
-    pthread_join(catcher.thread, NULL);
-  }
-}
-
-typedef struct {
-  int (*run)(void *context);
-  void *context;
-} Program;
-
-static void *run_program(void *context) {
-  const Program *program = context;
-  exit(program->run(program->context));
-}
-
-// A thread's stack is as large as the first's may grow, unless that has no limit.
-static bool start_program(Program *program) {
-  enum { UNLIMITED_STACK_BYTES = 1 << 30 };
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  struct rlimit stack;
-  if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur == RLIM_INFINITY) {
-    pthread_attr_setstacksize(&attributes, UNLIMITED_STACK_BYTES);
-  }
-  int failure = pthread_create(&(pthread_t){0}, &attributes, run_program, program);
-  pthread_attr_destroy(&attributes);
-  return failure == 0;
-}
-
-void signals_run_beside(int (*program)(void *context), void *context) {
-  sem_init(&catcher.may_start, 0, 0);
-  sem_init(&catcher.has_stopped, 0, 0);
-  catcher.thread = pthread_self();
-  catcher.is_first_thread = true;
-  Program started = {program, context};
-  if (!start_program(&started)) {
-    catcher.is_first_thread = false;
-    exit(program(context));
-  }
-  os_thread_block_signals(NULL);  // Those that are not ours go to the script's thread.
-  while (sem_wait(&catcher.may_start) != 0) continue;
-  catch_signals(catcher.owner);
-  sem_post(&catcher.has_stopped);
-  os_thread_park_forever();
+  pthread_join(catcher.thread, NULL);
 }
 
 const Subsystem signal_catcher_subsystem = {

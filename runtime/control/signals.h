@@ -14,14 +14,6 @@
 
 #include "runtime/kernel/runtime.h"
 
-// For the command line. Runs `program` on a new thread, and exits with its result, while the
-// process's first thread serves as the catcher.
-//
-// The kernel gives a signal to the first thread if it can. So none cuts short a sleep in a script's
-// native code, and yet the script's threads block none, which the programs they start would
-// inherit.
-_Noreturn void signals_run_beside(int (*program)(void *context), void *context);
-
 // The handlers go in before anything else starts, and come out after everything else has stopped.
 // If a fatal signal has come by then, signals_uninstall does not return.
 void signals_install(Runtime *runtime);

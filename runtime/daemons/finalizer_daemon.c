@@ -1,7 +1,5 @@
 #include "runtime/daemons/finalizer_daemon.h"
 
-#include <signal.h>
-
 #include "base/clock.h"
 #include "base/console.h"
 #include "base/text.h"
@@ -24,8 +22,6 @@ static bool finalize(FinalizerDaemon *daemon, Foreign *dead) {
 // Those that are still due when it stops are left to shutdown's own stage.
 static int64_t run_finalizers(void *context, int64_t start_ns) {
   FinalizerDaemon *daemon = context;
-  // A finalizer may start a program, which would inherit a daemon's mask.
-  if (!daemon->runtime->is_embedded) pthread_sigmask(SIG_SETMASK, &(sigset_t){0}, NULL);
   SCOPED_LOCK(&daemon->lock);
   Foreign *dead;
   while (!daemon->is_stopping && (dead = gc_finalizers_take(&daemon->runtime->vm->finalizers))) {

@@ -59,9 +59,13 @@ NATIVE(open_handle) {
 }
 
 // dlsym waits for the loader's lock, which a library's constructor may be holding.
+//
+// Where the executable replaces the library's function, as it does `system`, we give what a program
+// in C would get.
 static void *look_up(Thread *thread, void *library, const char *name) {
   SCOPED_STATE(thread, THREAD_NATIVE);
-  return dlsym(library, name);
+  void *found = dlsym(library, name);
+  return found && found == dlsym(RTLD_NEXT, name) ? dlsym(RTLD_DEFAULT, name) : found;
 }
 
 // find_(handle, name) gives a Pointer, or null.

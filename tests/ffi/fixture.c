@@ -4,11 +4,15 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 // Scalars.
 
@@ -203,3 +207,20 @@ bool start_background(Callback *callback) {
 }
 
 void join_background(void) { pthread_join(background.handle, NULL); }
+
+// Child processes.
+
+void print_mask_of_child(const char *way) {
+  char *words[] = {"grep", "SigBlk", "/proc/self/status", NULL};
+  char *environment[] = {NULL};
+  if (strcmp(way, "popen") == 0) {
+    pclose(popen("exec grep SigBlk /proc/self/status", "w"));  // NOLINT(cert-env33-c)
+  } else if (strcmp(way, "posix_spawnp") == 0) {
+    posix_spawnp(&(pid_t){0}, words[0], NULL, NULL, words, environment);
+  } else if (strcmp(way, "execle") == 0) {
+    execle("/bin/grep", words[0], words[1], words[2], NULL, environment);
+  } else if (fork() == 0) {
+    _exit(execvp(words[0], words));
+  }
+  wait(NULL);
+}

@@ -39,13 +39,32 @@ def test_a_host_may_forbid_threads_and_files(tmp_path: Path, workers: int) -> No
     assert_host_is_content(tmp_path, "no-threads", f"--gc=concurrent --gc-threads={workers}")
 
 
-@pytest.mark.parametrize("where", ["{}", "Thread.start {{ {} }}"], ids=["main", "thread"])
-def test_a_program_that_a_script_starts_has_no_signal_blocked(tmp_path: Path, where: str) -> None:
-    source = """
+# Each starts a program that prints its mask.
+STARTS = {
+    "system": 'c.function("system", "int(const char*)").call("exec grep SigBlk /proc/self/status")',
+    "execlp": """
+        var execlp = c.function("execlp", "int(const char*, const char*, ...)")
+        execlp = execlp.with("const char*, const char*, void*")
+        execlp.call("grep", "grep", "SigBlk", "/proc/self/status", null)
+    """,
+    **{
+        way: f'fixture.function("print_mask_of_child", "void(const char*)").call("{way}")'
+        for way in ["popen", "posix_spawnp", "execle", "fork"]
+    },
+}
+
+
+@pytest.mark.parametrize("where", ["Fn.new {{\n{}\n}}.call()", "Thread.start {{\n{}\n}}"])
+@pytest.mark.parametrize("start", STARTS)
+def test_a_program_that_a_script_starts_has_no_signal_blocked(
+    tmp_path: Path, start: str, where: str
+) -> None:
+    source = f"""
         import "ffi" for Library
         import "thread" for Thread
-        var system = Library.process.function("system", "int(const char*)")
-    """ + where.format('    system.call("exec grep SigBlk /proc/self/status")')
+        var c = Library.open("c")
+        var fixture = Library.open("{BUILD / "tests/libfixture.so"}")
+    """ + where.format(STARTS[start])
     assert run(write_script(tmp_path, source)).stdout.split() == ["SigBlk:", "0" * 16]
 
 

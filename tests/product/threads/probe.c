@@ -58,17 +58,14 @@ static void allocate(WrenVM *vm) {
                  wrenGetSlotString(vm, 1));
 }
 
-static pid_t main_thread;
-
 static void finalize(void *name) {
   if (strcmp(name, "stuck") == 0) block_for_ever();
   dprintf(STDOUT_FILENO, "finalized %s on %s\n", (const char *)name,
-          gettid() == main_thread ? "main" : "another thread");
+          gettid() == getpid() ? "main" : "another thread");
 }
 
 bool nestboxOnLoad(WrenVM *vm) {
   (void)vm;
-  main_thread = gettid();
   if (getenv("PROBE_HOLDS_START_UP")) {
     say("loading");
     await_input();
