@@ -22,6 +22,8 @@ test-programs: $(UNIT_TESTS)
 # ASan's fake stacks would hide pointers from the collector, and its leak checker cannot see into
 # the collector's heap.
 unit-tests: export ASAN_OPTIONS = detect_stack_use_after_return=0:detect_leaks=0:allocator_may_return_null=1
+# What lies in malloc's thread caches would count as leaked.
+unit-tests: export GLIBC_TUNABLES = glibc.malloc.tcache_count=0
 unit-tests: $(UNIT_TESTS)
 	@set -e; for test in $^; do $(EMULATOR) $$test; done
 

@@ -27,7 +27,7 @@ void *cells_allocate(GcKind kind, size_t size, size_t wanted_bytes, bool *is_ove
 // After that collection: tells whether the heap is back within its limit. If not, the program is
 // about to get an error, and is allowed a little more with which to handle it.
 bool cells_settle_overdraft(void);
-void cells_set_limit(size_t bytes);
+void cells_set_limit(size_t limit);
 // The limit, or less if that many addresses could not be had.
 size_t cells_limit(void);
 

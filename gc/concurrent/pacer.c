@@ -7,8 +7,9 @@ static const double ROOM_PER_LIVE_BYTE = 0.85;
 
 // Workers, or a host's spare time, get this share of the runway before anyone has to assist.
 static const double HEAD_START = 0.1;
-// Past this share, memory matters more than short stalls.
-static const double OVERRUN = 1.25;
+// Past this share, memory matters more than short stalls. Assists then double in length every so
+// often, which bounds the heap however slowly the machine marks.
+static const double OVERRUN = 1.25, SHARE_PER_DOUBLING = 0.125, MOST_DOUBLINGS = 10;
 
 enum {
   // A little room keeps a small heap in the cache, and much makes cycles rare. So the least room
@@ -66,10 +67,11 @@ Assist pacer_assist(const Pacer *pacer, size_t now, size_t allocated_bytes) {
   double used = (double)(now - pacer->snapshot) / (double)pacer->runway_bytes;
   double due = MAX(used - HEAD_START, 0) / (1 - HEAD_START);
   int64_t time_ns = (int64_t)allocated_bytes * ASSIST_NS_PER_BYTE;
+  double doublings = MIN((used - OVERRUN) / SHARE_PER_DOUBLING, MOST_DOUBLINGS);
   return (Assist){
       // At the runway's end all is due, however much more there is than last time.
       .scanned_target = due < 1 ? (size_t)(due * (double)pacer->expected_work) : SIZE_MAX,
-      .time_ns = used < OVERRUN ? MIN(time_ns, LONGEST_ASSIST_NS) : time_ns,
+      .time_ns = used < OVERRUN ? MIN(time_ns, LONGEST_ASSIST_NS) : time_ns << (int)doublings,
       .must_wait = used >= OVERRUN,
   };
 }

@@ -18,6 +18,8 @@ COMMAND = [
 WRITE_BARRIER = re.compile(r"\b(HEAP_STORE|gc_before_overwriting|gc_needs_barrier)\(")
 READ_BARRIER = re.compile(r"is_on = .*gc_barrier_is_skipped")
 
+needs_assertions = pytest.mark.skipif(BUILD.name not in ("asan", "debug"), reason="has no switch")
+
 
 def sites() -> list[str]:
     """All but the one that only racing threads need, for whom the verifier checks no store."""
@@ -38,8 +40,18 @@ def test_with_every_barrier_the_verifier_finds_nothing() -> None:
     assert run(*COMMAND).stdout == "all erased\n"
 
 
-@pytest.mark.skipif(BUILD.name not in ("asan", "debug"), reason="needs a build with assertions")
+@needs_assertions
 @pytest.mark.parametrize("site", sites())
 def test_without_one_it_aborts(site: str) -> None:
     result = run(*COMMAND, env={"NESTBOX_SKIP_BARRIER": site}, status=-signal.SIGABRT)
     assert re.search("without the write barrier|reachable object was not marked", result.stderr)
+
+
+@needs_assertions
+def test_the_tours_exercise() -> None:
+    lines = (ROOT / "vm/interpreter.c").read_text().splitlines()
+    env = {"NESTBOX_SKIP_BARRIER": f"vm/interpreter.c:{lines.index('  HANDLER (SET_FIELD) {') + 2}"}
+    script = ROOT / "examples/tour/hiding.wren"
+    result = run("--gc=concurrent", "--gc-stress", script, env=env, status=-signal.SIGABRT)
+    assert "a reference was erased without the write barrier" in result.stderr
+    assert run("--gc=concurrent", script, env=env).stdout == "[treasure]\n"

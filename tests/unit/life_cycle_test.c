@@ -142,6 +142,7 @@ enum { CYCLES = 1000 };
 #endif
 
 START_TEST(a_thousand_cycles_leak_nothing) {
+  mallopt(M_ARENA_MAX, 1);  // Each would count as 2 KB in use, and the load decides how many.
   run_cycles(1);
   size_t descriptors = count_entries("/proc/self/fd");
   size_t threads = count_os_threads();
