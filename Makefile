@@ -4,7 +4,9 @@ VERSION := 0.1.0
 
 # VARIANT picks a flavour, each built in a folder of its own.
 VARIANT ?= release
-BUILD ?= $(if $(filter release,$(VARIANT)),build,build/$(VARIANT))
+# JIT=no leaves out the compiler to machine code, as any processor but x86-64 and ARM64 must.
+JIT ?= yes
+BUILD ?= build$(if $(filter no,$(JIT)),/no-jit)$(if $(filter release,$(VARIANT)),,/$(VARIANT))
 
 release_FLAGS := -O2 -g
 debug_FLAGS := -Og -g -DNESTBOX_DEBUG
@@ -19,7 +21,7 @@ PACKAGE_CFLAGS := $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
 PACKAGE_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DNESTBOX_VERSION='"$(VERSION)"' -iquote . -Iinclude \
-  $(PACKAGE_CFLAGS)
+  $(PACKAGE_CFLAGS) $(if $(filter no,$(JIT)),-DNESTBOX_NO_JIT)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 CODEGEN := -pthread -fPIC -fvisibility=hidden -fno-math-errno -ffp-contract=off -fno-strict-aliasing
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CODEGEN) $($(VARIANT)_FLAGS) $(CPPFLAGS) $(CFLAGS)
@@ -34,12 +36,12 @@ EXECUTABLE_LIBS = $(foreach flag,$(LIBS),$(if $(and $(filter yes,$(STATIC)), \
   $(filter -lgc -lffi -lz,$(flag))),$(call archive_or_flag,$(flag)),$(flag)))
 
 # From the bottom up: a layer includes only those before it.
-LAYERS := base gc vm hprof profiler runtime
+LAYERS := base gc vm jit hprof profiler runtime
 
 find = $(sort $(shell find $(wildcard $(1)) /dev/null -name '$(2)' -not -path '*/node_modules/*'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-SOURCES := $(call find,$(LAYERS),*.c)
+SOURCES := $(filter-out $(if $(filter no,$(JIT)),jit/%),$(call find,$(LAYERS),*.c))
 CLI_OBJECTS := $(call objects,$(filter runtime/cli/%,$(SOURCES)))
 LIBRARY_OBJECTS := $(call objects,$(filter-out runtime/cli/%,$(SOURCES)))
 

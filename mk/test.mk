@@ -7,6 +7,8 @@ UNIT_SUPPORT := $(call objects,$(filter-out %_test.c,$(wildcard tests/unit/*.c))
 
 # GC=boehm or GC=concurrent runs every test under that collector, hosts and command line alike.
 export NESTBOX_TEST_GC = $(GC)
+# JIT_MODE=always or JIT_MODE=off does the same for --jit.
+export NESTBOX_TEST_JIT = $(JIT_MODE)
 
 .PHONY: test test-programs unit-tests suite interop
 

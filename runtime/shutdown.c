@@ -19,6 +19,7 @@
 #include "runtime/embed/libraries.h"
 #include "runtime/ffi/callback.h"
 #include "runtime/io/output.h"
+#include "runtime/jit/jit_subsystem.h"
 #include "runtime/kernel/life_cycle.h"
 #include "runtime/kernel/subsystem.h"
 #include "runtime/references/references.h"
@@ -80,6 +81,8 @@ static const Stage STAGES[] = {
     {"Stop GC log", gc_log_stop, OF(gc_log)},
     // As late as it can be, so that SIGQUIT can show a shutdown that hangs. It reads the list.
     {"Stop signal catcher", signals_stop, OF(signal_catcher)},
+    // Its code is freed with the rest of the state, since a thread in native code may return to it.
+    {"Delete jit", stage_delete_jit, OF(jit)},
     // A thread that ever returns from native code is now parked before it touches anything.
     {"Delete thread list", stage_delete_thread_list, OF(vm)},
     // Every foreign object gets its last call, now that no script can use one.

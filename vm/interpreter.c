@@ -15,6 +15,7 @@
 #include "vm/loops.h"
 #include "vm/map.h"
 #include "vm/string.h"
+#include "vm/variable.h"
 #include "vm/vm.h"
 
 // Arithmetic takes the offset off and puts it back in a vector register, whose second lane is
@@ -105,6 +106,19 @@ COLD static Value import_variable(Thread *thread, const Module *module, const St
     DISPATCH();           \
   }
 #define NEXT() ADVANCE(sizeof *op)
+
+// For the start of a function, of a turn of a loop, or of a fiber's turn. See `hot`.
+#define ARRIVE(distance)                                        \
+  {                                                             \
+    pc += (distance);                                           \
+    if (UNLIKELY(++*thread_heat_at(thread, pc) == 0)) goto hot; \
+    DISPATCH();                                                 \
+  }
+#define JUMP(distance)                     \
+  {                                        \
+    if ((distance) <= 0) ARRIVE(distance); \
+    ADVANCE(distance);                     \
+  }
 #define RESULT(value)  \
   {                    \
     R(result) = value; \
@@ -150,7 +164,7 @@ COLD static Value import_variable(Thread *thread, const Module *module, const St
     frame_set_header(callee, function, pc);                                             \
     registers = callee;                                                                 \
     pc = function->code;                                                                \
-    DISPATCH();                                                                         \
+    ARRIVE(0);                                                                          \
   }
 
 #define INVOKE(class, receiver)                                                                   \
@@ -243,11 +257,11 @@ COLD static Value import_variable(Thread *thread, const Module *module, const St
   }
 
 // Takes or skips the jump that follows a test. Two dispatches, so that each is predicted by itself.
-#define BRANCH(condition)                                         \
-  {                                                               \
-    const Op_JUMP_IF *jump = (const Op_JUMP_IF *)(op + 1);        \
-    if (condition) ADVANCE((ptrdiff_t)sizeof *op + jump->target); \
-    ADVANCE(sizeof *op + sizeof *jump);                           \
+#define BRANCH(condition)                                      \
+  {                                                            \
+    const Op_JUMP_IF *jump = (const Op_JUMP_IF *)(op + 1);     \
+    if (condition) JUMP((ptrdiff_t)sizeof *op + jump->target); \
+    ADVANCE(sizeof *op + sizeof *jump);                        \
   }
 
 #define TEST_ORDER(name, RIGHT, is_in_order)                    \
@@ -299,6 +313,11 @@ InterpreterExit interpret(Thread *thread, Value *result) {
     goto leave;
   }
   thread->fiber->is_between_instructions = false;
+  function = frame_function(registers);
+  if (UNLIKELY(function && function->kind == FUNCTION_SCRIPT) && pc == function->code &&
+      !LOAD_RELAXED(thread->must_leave)) {
+    ARRIVE(0);
+  }
   goto *HANDLERS[opcode_at(pc)];
 
   // Values and variables
@@ -314,6 +333,12 @@ InterpreterExit interpret(Thread *thread, Value *result) {
     RESULT(LOAD_RELAXED(as_cell(as_closure(registers[0])->captures[op->capture])->value));
   }
   HANDLER (SET_VARIABLE) {
+    if (UNLIKELY(LOAD_ACQUIRE(op->variable->history) != VARIABLE_CHANGING)) {
+      SAVE_AT(pc);
+      variable_before_store(thread, op->variable);
+      HEAP_STORE(op->variable->value, R(source));
+      ARRIVE(sizeof *op);  // Compiled code leaves definitions to us, and may want what follows.
+    }
     HEAP_STORE(op->variable->value, R(source));
     NEXT();
   }
@@ -446,13 +471,13 @@ InterpreterExit interpret(Thread *thread, Value *result) {
     }
     SEND(SYMBOL_IS, R(left), R(right));
   }
-  HANDLER (JUMP) ADVANCE(op->target);
+  HANDLER (JUMP) JUMP(op->target);
   HANDLER (JUMP_IF) {
-    if (!is_falsy(R(condition))) ADVANCE(op->target);
+    if (!is_falsy(R(condition))) JUMP(op->target);
     NEXT();
   }
   HANDLER (JUMP_UNLESS) {
-    if (is_falsy(R(condition))) ADVANCE(op->target);
+    if (is_falsy(R(condition))) JUMP(op->target);
     NEXT();
   }
 
@@ -512,7 +537,7 @@ InterpreterExit interpret(Thread *thread, Value *result) {
   HANDLER (FOR_RANGE_NEXT) {
     Loop *loop = (Loop *)&R(loop);
     if (UNLIKELY(!loop_is_counting(loop))) goto handle_FOR_NEXT;
-    if (LIKELY(loop_count_on(loop, &R(result)))) ADVANCE(op->body);
+    if (LIKELY(loop_count_on(loop, &R(result)))) ARRIVE(op->body);
     NEXT();
   }
   HANDLER (FOR_NEXT) {
@@ -523,16 +548,16 @@ InterpreterExit interpret(Thread *thread, Value *result) {
       Value element = LOAD_RELAXED(store->values[loop_position(loop)]);
       loop->iterator++;
       R(result) = element;
-      ADVANCE(op->body);
+      ARRIVE(op->body);
     }
     if (loop_is_counting(loop)) goto handle_FOR_RANGE_NEXT;
-    if (!loop_is_built_in(loop)) ADVANCE(op->protocol);
+    if (!loop_is_built_in(loop)) ARRIVE(op->protocol);
     SAVE();
     Value element = loop_step(thread, loop);
     if (element == VALUE_ABSENT) NEXT();
     if (UNLIKELY(element == VALUE_FAILED)) goto fail;
     R(result) = element;
-    ADVANCE(op->body);
+    ARRIVE(op->body);
   }
 
   // Calls
@@ -705,7 +730,16 @@ fail:
 switched:
   if (!thread->fiber) return LEFT_SUSPENDED;
   RESTORE();
-  DISPATCH();
+  ARRIVE(0);
+
+  // If there is a compiler to machine code, it may take over from here.
+hot:
+  if (!thread->vm->jit.run_hot_code) DISPATCH();
+  SAVE_AT(pc);
+  if (!thread->vm->jit.run_hot_code(thread)) goto fail;
+  if (!thread->fiber) return LEFT_SUSPENDED;
+  RESTORE();
+  if (!LOAD_RELAXED(thread->must_leave)) DISPATCH();
 
   // Every entry of the thread's table points here while a request is waiting, and all the time if a
   // tool is watching each instruction.
@@ -713,6 +747,7 @@ leave:
   SAVE_AT(pc);
   thread->fiber->is_between_instructions = true;
   if (!events_are_wanted(&thread->list->listeners, EVENT_INSTRUCTION)) {
+    __atomic_store_n(&thread->must_leave, false, __ATOMIC_SEQ_CST);
     for (int i = 0; i < OPCODE_COUNT; i++) STORE_RELAXED(thread->dispatch[i], HANDLERS[i]);
   }
   return LEFT_FOR_REQUEST;

@@ -4,8 +4,7 @@
 
 enum { MIN_CAPACITY_TO_TRIM = 8192, SPARSE_SHARE = 16 };
 
-// Shared by all lists that have never held a value. Nothing writes to a store with no capacity.
-static const ListStore EMPTY_STORE;
+const ListStore LIST_EMPTY_STORE;
 
 // Two values, which the machine moves at once. Volatile keeps the loops from becoming memmove.
 typedef volatile Value ValuePair __attribute__((vector_size(16), aligned(8)));
@@ -39,7 +38,7 @@ ALWAYS_INLINE ListStore *store_new(Thread *thread, size_t count, size_t capacity
 }
 
 ALWAYS_INLINE List *allocate_list(Thread *thread, size_t count) {
-  ListStore *store = count > 0 ? store_new(thread, count, count) : (ListStore *)&EMPTY_STORE;
+  ListStore *store = count > 0 ? store_new(thread, count, count) : (ListStore *)&LIST_EMPTY_STORE;
   if (!store) return NULL;
   List *list = allocate_object(thread, thread->core.list, GC_SCANNED, sizeof *list);
   if (list) list->store = store;
@@ -125,4 +124,4 @@ void list_trim(Thread *thread, List *list) {
   HEAP_STORE(list->store, store);
 }
 
-void list_clear(List *list) { HEAP_STORE(list->store, (ListStore *)&EMPTY_STORE); }
+void list_clear(List *list) { HEAP_STORE(list->store, (ListStore *)&LIST_EMPTY_STORE); }

@@ -9,6 +9,9 @@
 
 #define LIST_MAX_COUNT ((size_t)INT32_MAX)
 
+// Shared by all lists that have never held a value. Nothing writes to a store with no capacity.
+extern __attribute__((visibility("hidden"))) const ListStore LIST_EMPTY_STORE;
+
 ALWAYS_INLINE ListStore *list_store(const List *list) { return LOAD_RELAXED(list->store); }
 ALWAYS_INLINE size_t store_count(const ListStore *store) { return LOAD_ACQUIRE(store->count); }
 ALWAYS_INLINE size_t list_count(const List *list) { return store_count(list_store(list)); }

@@ -5,6 +5,7 @@
 #include "vm/list.h"
 #include "vm/map.h"
 #include "vm/string.h"
+#include "vm/variable.h"
 #include "vm/vm.h"
 
 // A module may assign to `List` without the others noticing, so each gets variables of its own.
@@ -17,6 +18,7 @@ static bool copy_core_variables(Thread *thread, Module *module) {
       return false;
     }
     copy->value = as_variable(entry.value)->value;
+    copy->history = VARIABLE_SET;
   }
   return true;
 }

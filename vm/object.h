@@ -120,6 +120,7 @@ typedef struct {
   Value value;
   String *name;
   int32_t static_index;  // Its place among a class's static fields; -1 for a module variable.
+  uint8_t history;       // See variable.h.
 } Variable;
 
 // A Fn: code, and a copy of each variable that it captured, or of that variable's Cell.

@@ -98,6 +98,7 @@ static RunResult run_fibers(Thread *thread, RunErrors errors) {
 
   while (exit == LEFT_FOR_REQUEST || exit == LEFT_FOR_ERROR) {
     if (exit == LEFT_FOR_REQUEST && !answer_requests(thread)) exit = LEFT_FOR_ERROR;
+    thread->left_compiled_code = LEFT_NO_COMPILED_CODE;
     if (exit == LEFT_FOR_REQUEST) {
       exit = interpret(thread, &result.value);
     } else if (deliver_error(thread, errors, &result)) {

@@ -68,6 +68,7 @@ void thread_request(Thread *thread, ThreadRequest request) {
   __atomic_fetch_or(&thread->requests, request, __ATOMIC_SEQ_CST);
   const void *handler = __atomic_load_n(&thread->leave_handler, __ATOMIC_SEQ_CST);
   if (!handler) return;
+  __atomic_store_n(&thread->must_leave, true, __ATOMIC_SEQ_CST);
   for (int opcode = 0; opcode < OPCODE_COUNT; opcode++) {
     STORE_RELAXED(thread->dispatch[opcode], handler);
   }

@@ -5,7 +5,7 @@
 // call, so a change is a plain store and a load, with no fence: whoever makes a request pays for
 // that instead (see safepoint.c).
 //
-// A runnable thread never polls. Each dispatches instructions through a table of its own, and
+// The interpreter never polls. Each thread dispatches instructions through a table of its own, and
 // whoever wants its attention points every entry at the one handler that leaves the interpreter.
 
 #ifndef NESTBOX_VM_THREAD_H
@@ -74,18 +74,35 @@ typedef enum {
   THREAD_DATA_SCHEDULER,
   THREAD_DATA_OUTPUT,
   THREAD_DATA_STEPPER,
+  THREAD_DATA_JIT,
   THREAD_DATA_COUNT
 } ThreadDataSlot;
+
+// The interpreter counts calls and turns of loops, in a small table that all places share. One that
+// runs over is hot. A count that is then set to HEAT_HOT runs over at every visit.
+enum { HEAT_BITS = 9, HEAT_HOT = UINT8_MAX };
+
+// Whether compiled code was running when the request came that the thread is answering. If so, it
+// was on the line of the next instruction, or of the one above that.
+typedef enum {
+  LEFT_NO_COMPILED_CODE,
+  LEFT_BEFORE_INSTRUCTION,
+  LEFT_AFTER_INSTRUCTION
+} CompiledExit;
 
 typedef struct ThreadList ThreadList;
 
 // A root block, so the collector sees what it points to.
 struct Thread {
-  // What the interpreter uses on its fast paths.
+  // What the interpreter and compiled code use on their fast paths.
   const void *dispatch[OPCODE_COUNT];
-  Fiber *fiber;        // NULL outside a run.
-  Value *stack_limit;  // The end of that fiber's stack.
-  int32_t depth_left;  // Frames until "Stack overflow."
+  Fiber *fiber;         // NULL outside a run.
+  Value *stack_limit;   // The end of that fiber's stack.
+  int32_t depth_left;   // Frames until "Stack overflow."
+  int32_t depth_floor;  // Compiled code makes no call that would take `depth_left` below this.
+  bool must_leave;      // `dispatch` leads out of the interpreter. Compiled code polls this.
+  uint8_t left_compiled_code;  // A CompiledExit.
+  uint8_t heat[1 << HEAT_BITS];
   CoreClasses core;
   GcAllocator allocator;
   const NativeMethod *primitive;  // The one that is running, if any, for the sampler to read.
@@ -125,6 +142,10 @@ struct Thread {
   void *data[THREAD_DATA_COUNT];
   Thread *previous, *next;  // Guarded by the list's lock.
 };
+
+ALWAYS_INLINE uint8_t *thread_heat_at(Thread *thread, const uint8_t *pc) {
+  return &thread->heat[(uint32_t)(uintptr_t)pc * 0x61c88647U >> (32 - HEAT_BITS)];
+}
 
 // For thread_list.c. The calling thread is the one that the result stands for.
 Thread *thread_new(Vm *vm, const char *name);

@@ -52,9 +52,20 @@ typedef struct {
   CompilerViews views;
 } VmOptions;
 
+// All that the VM knows of a compiler to machine code. Without one, these are NULL.
+typedef struct {
+  void *context;
+  // The thread's fiber has come to a place whose heat has run over (thread.h), and has been saved.
+  // This may run it, and others, for any time. Returns false if an error has been raised.
+  bool (*run_hot_code)(Thread *thread);
+  // Returns once no thread is running code that takes a variable for a constant (variable.h).
+  void (*forget_variable)(Thread *thread);
+} JitHooks;
+
 // A root block.
 struct Vm {
   VmOptions options;
+  JitHooks jit;
   ThreadList *threads;
   CoreClasses core;
   SymbolTable symbols;

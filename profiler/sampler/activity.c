@@ -150,6 +150,11 @@ Activity activity_find(ActivityFinder *finder, const Thread *thread, const Sight
   Frame frame = frames_of_thread(thread);
   if (!frame.function || !frame.is_between_instructions) return activity;
   uint32_t offset = frame_offset(&frame);
+  // Compiled code knows which line it was on.
+  if (thread->left_compiled_code == LEFT_BEFORE_INSTRUCTION) {
+    activity.built_in = activity_name_primitive(finder, thread->vm, sighting->primitive);
+    return activity;
+  }
   if (offset == 0) return at_entry(thread, frame, sighting);
 
   activity.built_in = activity_name_primitive(finder, thread->vm, sighting->primitive);
@@ -165,6 +170,8 @@ Activity activity_find(ActivityFinder *finder, const Thread *thread, const Sight
   }
   // No jump calls C code.
   bool was_in_c = activity.built_in.signature || activity.is_collecting;
-  if (was_in_c || !(landmark & LANDMARK_JUMP_TARGET)) activity.place = PLACE_PREVIOUS;
+  if (was_in_c || thread->left_compiled_code || !(landmark & LANDMARK_JUMP_TARGET)) {
+    activity.place = PLACE_PREVIOUS;
+  }
   return activity;
 }

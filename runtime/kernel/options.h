@@ -23,6 +23,8 @@ typedef struct {
   bool is_set;
 } OptionalCount;
 
+typedef enum { JIT_ON = 1, JIT_OFF, JIT_ALWAYS } JitChoice;
+
 typedef ARRAY(char *) TextList;
 
 // An output path before its %p was replaced.
@@ -48,7 +50,8 @@ typedef struct {
   bool heap_dump_snapshot;
   uint64_t max_heap_bytes;  // 0 leaves the limit alone.
 
-  int gc;  // A GcChoice.
+  int gc;   // A GcChoice.
+  int jit;  // A JitChoice.
   OptionalCount gc_threads;
   OptionalFile gc_log;
   bool gc_stress;

@@ -6,7 +6,7 @@ from pathlib import Path
 from doc_pages import CHANGES_PAGE, check_sessions
 from harness import ROOT, run_command
 
-SOURCES = ["base", "gc", "vm", "hprof", "profiler", "runtime", "include", "mk"]
+SOURCES = ["base", "gc", "vm", "jit", "hprof", "profiler", "runtime", "include", "mk"]
 # The copy is built in its own way, whatever the make that runs this test was told.
 OWN_SETTINGS = {"MAKEFLAGS": "", "BUILD": "build", "VARIANT": "debug"}
 

@@ -22,7 +22,7 @@ from harness import BUILD, ROOT, run, write_script
 TOUR_PAGES = sorted(TOUR.glob("*.md"))
 CHAPTERS = [page for page in TOUR_PAGES if page.name != "README.md" and page != CHANGES_PAGE]
 SESSION_PAGES = [p for p in PAGES if p != CHANGES_PAGE and any(map(is_repeatable, sessions(p)))]
-LAYERS = ["base", "gc", "vm", "hprof", "profiler", "runtime"]
+LAYERS = ["base", "gc", "vm", "jit", "hprof", "profiler", "runtime"]
 
 
 def code_spans(text: str) -> list[str]:

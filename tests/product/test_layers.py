@@ -12,9 +12,10 @@ MAY_INCLUDE = {
     "base": {"base"},
     "gc": {"base", "gc"},
     "vm": {"base", "gc", "vm"},
+    "jit": {"base", "gc", "vm", "jit"},
     "hprof": {"base", "gc", "vm", "hprof"},
     "profiler": {"base", "gc", "vm", "profiler"},
-    "runtime": {"base", "gc", "vm", "hprof", "profiler", "runtime"},
+    "runtime": {"base", "gc", "vm", "jit", "hprof", "profiler", "runtime"},
 }
 
 
@@ -53,7 +54,7 @@ def test_what_only_linux_has_is_where_the_porting_guide_says() -> None:
     files = {name: text for layer in MAY_INCLUDE for name, text in sources(layer).items()}
     found = {name for name, text in files.items() if LINUX_ONLY.search(text)}
     guide = (ROOT / "docs/porting.md").read_text()
-    assert found == {f"{stem}.c" for stem in re.findall(r"^\| `(base/\w+)\.h`", guide, re.M)}
+    assert found == {f"{stem}.c" for stem in re.findall(r"^\| `([\w/]+)\.h`", guide, re.M)}
 
 
 def folder_includes(layer: str) -> dict[str, set[str]]:

@@ -30,6 +30,8 @@ TIMEOUT_S = 120.0
 # `make suite GC=...` runs everything under one collector. Otherwise each program takes its default.
 CHOSEN_GC = os.environ.get("NESTBOX_TEST_GC", "")
 IS_CONCURRENT = CHOSEN_GC == "concurrent"
+# Likewise `make suite JIT_MODE=always`.
+CHOSEN_JIT = os.environ.get("NESTBOX_TEST_JIT", "")
 
 Argument = str | int | Path
 Environment = Mapping[str, str]
@@ -50,8 +52,10 @@ def environment(extra: Environment | None = None) -> dict[str, str]:
     """Our environment and `extra`, without the options that a developer may have set."""
     inherited = {name: value for name, value in os.environ.items() if name != "NESTBOX_OPTIONS"}
     variables = {**inherited, **(extra or {})}
-    if CHOSEN_GC:
-        variables["NESTBOX_OPTIONS"] = f"--gc={CHOSEN_GC} {variables.get('NESTBOX_OPTIONS', '')}"
+    for name, choice in (("gc", CHOSEN_GC), ("jit", CHOSEN_JIT)):
+        if choice:
+            others = variables.get("NESTBOX_OPTIONS", "")
+            variables["NESTBOX_OPTIONS"] = f"--{name}={choice} {others}"
     return variables
 
 

@@ -3,6 +3,7 @@
 #include "vm/compiler/generator.h"
 #include "vm/compiler/namesakes.h"
 #include "vm/symbols.h"
+#include "vm/variable.h"
 
 // A list literal is built this many elements at a time, so a long one needs no more registers.
 enum { LIST_BATCH = 32 };
@@ -73,6 +74,7 @@ Register generate_value(Emitter *emitter, const Node *node) {
   }
   if (is_assignment(node)) {
     Register value = generate_value(emitter, node->first);
+    if (node->binding.kind == BOUND_TO_VARIABLE) variable_expect_stores(node->binding.variable);
     generate_store(emitter, node, value);
     return value;
   }

@@ -5,6 +5,7 @@
 #include "vm/map.h"
 #include "vm/run.h"
 #include "vm/string.h"
+#include "vm/variable.h"
 #include "vm/vm.h"
 
 EMBED_FILE(core_source, "vm/core/core.wren");
@@ -103,6 +104,7 @@ static bool add_core_variable(Thread *thread, Class *class) {
   Variable *variable = variable_new(thread, class->name, -1);
   if (!variable) return false;
   variable->value = value_from_object(class);
+  variable->history = VARIABLE_SET;
   class->module = core;
   return map_set(thread, core->variables, value_from_object(class->name),
                  value_from_object(variable));

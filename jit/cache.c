@@ -1,0 +1,113 @@
+#include "jit/cache.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+// Address space, of which a typical program touches a hundredth.
+enum {
+  MAX_CODE_SIZE = 4 << 20,
+  STUBS_SIZE = MAX_STUBS * STUB_CODE_SIZE,
+  MAX_RECORDS_SIZE = 32 << 20,
+  // The most that one instruction takes, which may be a call that needs a survey.
+  SPARE_RECORDS_SIZE = MAX_SURVEYED_CODE / SHORTEST_INSTRUCTION * 128,
+  SPARE_STUBS = 128,
+};
+
+static const char NO_MEMORY[] = "there was no memory to compile";
+
+void cache_drop(CodeCache *cache, const char *reason) {
+  STORE_RELAXED(cache->drop_reason, reason);
+  __atomic_add_fetch(&cache->generation, 1, __ATOMIC_RELEASE);
+}
+
+static bool give_up(CodeCache *cache) {
+  cache_drop(cache, "the system refused memory for code");
+  cache->is_unusable = true;
+  return false;
+}
+
+static void free_contents(CodeCache *cache) {
+  word_map_free(&cache->places);
+  word_map_free(&cache->surveys);
+  cache->places = cache->surveys = (WordMap){0};
+  gc_husks_clear(&cache->embedded);
+  if (cache->records) munmap(cache->records, MAX_RECORDS_SIZE);
+  cache->records = NULL;
+}
+
+void cache_free(CodeCache *cache) {
+  free_contents(cache);
+  code_memory_close(&cache->memory);
+  free(cache);
+}
+
+void cache_empty(CodeCache *cache) {
+  cache->code_generation = LOAD_ACQUIRE(cache->generation);
+  if (!cache->records) return;
+  TELL_OBSERVERS(cache, dropped, (size_t)(cache->code_end - cache->code_start),
+                 LOAD_RELAXED(cache->drop_reason));
+  free_contents(cache);
+  code_memory_discard(&cache->memory);
+}
+
+static bool start_afresh(CodeCache *cache) {
+  bool has_routines = cache->memory.fixed;
+  if (!has_routines && !code_memory_open(&cache->memory, STUBS_SIZE + MAX_CODE_SIZE)) return false;
+  void *records = mmap(NULL, MAX_RECORDS_SIZE, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (records == MAP_FAILED) return false;
+  madvise(records, MAX_RECORDS_SIZE, MADV_NOHUGEPAGE);
+  cache->records = records;
+  cache->records_size = cache->stub_count = cache->written_stub_count = 0;
+  cache->last_snapshot = NULL;
+  cache->entries = cache_allocate(cache, CODE_ENTRY_COUNT * sizeof(CodeEntry));
+  cache->buffer = cache_allocate(cache, CODE_BUFFER_SIZE);
+  cache->stubs = cache_allocate(cache, MAX_STUBS * sizeof(Stub));
+  cache->code_start = cache->code_end = cache->memory.start + STUBS_SIZE;
+  return (has_routines || routines_write(cache)) && code_memory_renew(&cache->memory);
+}
+
+bool cache_prepare(CodeCache *cache) {
+  if (cache->is_unusable || LOAD_RELAXED(cache->jit->is_stopped)) return false;
+  if (!cache->records && !start_afresh(cache)) return give_up(cache);
+  if (gc_husks_has_any(&cache->embedded)) {
+    cache_drop(cache, "a class or a function that it used was collected");
+  } else if (!cache_has_room(cache, 0)) {
+    cache->times_full++;
+    cache_drop(cache, "the code cache was full");
+  }
+  return !cache_is_dropped(cache);
+}
+
+bool cache_has_room(const CodeCache *cache, size_t pending) {
+  size_t most = MAX_CODE_SIZE - MAX_INSTRUCTION_CODE;
+  size_t limit = cache->jit->options.code_limit ? MIN(cache->jit->options.code_limit, most) : most;
+  return (size_t)(cache->code_end - cache->code_start) + pending < limit &&
+         cache->stub_count + SPARE_STUBS < MAX_STUBS &&
+         cache->records_size + SPARE_RECORDS_SIZE < MAX_RECORDS_SIZE;
+}
+
+void *cache_allocate(CodeCache *cache, size_t size) {
+  void *record = cache_next_record(cache);
+  cache->records_size += (size + _Alignof(SlotSet) - 1) & -_Alignof(SlotSet);
+  CHECK(cache->records_size <= MAX_RECORDS_SIZE, "the code cache kept too little to spare");
+  return record;
+}
+
+Survey *cache_survey(CodeCache *cache, const Function *function) {
+  uint64_t *known = word_map_insert(&cache->surveys, (uintptr_t)function);
+  if (known && *known) return (Survey *)(uintptr_t)*known;
+  Survey *survey = survey_new(cache, function);
+  if (known) *known = (uintptr_t)survey;
+  if (!known) cache_drop(cache, NO_MEMORY);
+  cache_embed(cache, function);
+  return survey;
+}
+
+void cache_embed(CodeCache *cache, const void *class_or_function) {
+  if (!gc_husks_watch(&cache->embedded, class_or_function)) cache_drop(cache, NO_MEMORY);
+}
+
+bool cache_write(CodeCache *cache, const Assembler *code) {
+  return code_memory_write(&cache->memory, code) || give_up(cache);
+}

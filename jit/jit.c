@@ -1,0 +1,182 @@
+// The compiler's dealings with the VM: deciding what is hot, going in, and dropping code.
+
+#include "jit/jit.h"
+
+#include <stdlib.h>
+
+#include "jit/cache.h"
+#include "vm/fiber.h"
+#include "vm/frames.h"
+#include "vm/safepoint.h"
+
+// Compiling an instruction takes as long as interpreting it some hundreds of times. The interpreter
+// has counted up to 256 visits by the time it asks, but roughly, since places share its counters.
+// These are counted on top. Each time that the cache fills, it takes twice as many.
+enum { HOT_VISITS = 300, MAX_DOUBLINGS = 10 };
+
+// In `places`, which holds counts below these, and addresses above.
+enum { MARKED_HOT = 1 << 20, REFUSED };
+
+bool jit_is_supported(void) {
+#ifdef __SANITIZE_THREAD__
+  return false;  // It would not see the ordering that compiled code keeps.
+#else
+  return asm_is_supported();
+#endif
+}
+
+// Caches
+
+static CodeCache *cache_of(Thread *thread) {
+  CodeCache *cache = thread->data[THREAD_DATA_JIT];
+  if (LIKELY(cache) || !(cache = calloc(1, sizeof *cache))) return cache;
+  Jit *jit = cache->jit = thread->vm->jit.context;
+  cache->thread = thread;
+  SCOPED_LOCK(&thread->list->lock);
+  cache->next = jit->caches;
+  return thread->data[THREAD_DATA_JIT] = jit->caches = cache;
+}
+
+static void on_attach(void *context, const Event *event) {
+  const Jit *jit = context;
+  if (jit->options.is_eager) memset(event->thread->heat, HEAT_HOT, sizeof event->thread->heat);
+}
+
+static void on_detach(void *context, const Event *event) {
+  Jit *jit = context;
+  CodeCache *cache = event->thread->data[THREAD_DATA_JIT];
+  if (!cache) return;
+  cache->thread = NULL;
+  if (LOAD_RELAXED(jit->is_stopped)) return;  // It waits for jit_free.
+  event->thread->data[THREAD_DATA_JIT] = NULL;
+  CodeCache **link = &jit->caches;
+  while (*link != cache) link = &(*link)->next;
+  *link = cache->next;
+  cache_free(cache);
+}
+
+void jit_drop_code(Jit *jit, const char *reason) {
+  SCOPED_LOCK(&jit->vm->threads->lock);
+  for (CodeCache *cache = jit->caches; cache; cache = cache->next) {
+    cache_drop(cache, reason);
+    if (cache->thread) thread_request(cache->thread, 0);
+  }
+}
+
+static void do_nothing(UNUSED Thread *thread, UNUSED void *context) {}
+
+// A thread that has answered the checkpoint has left the code, which has the old value in it.
+static void forget_variable(Thread *thread) {
+  Jit *jit = thread->vm->jit.context;
+  __atomic_add_fetch(&jit->broken_assumptions, 1, __ATOMIC_RELAXED);
+  jit_drop_code(jit, "a variable that had kept its first value was assigned to");
+  safepoint_run_checkpoint(thread->list, thread, do_nothing, NULL, NO_DEADLINE);
+}
+
+// Going in
+
+void jit_mark_hot(Thread *thread, const Function *function) {
+  CodeCache *cache = cache_of(thread);
+  uint64_t *place = cache ? word_map_insert(&cache->places, (uintptr_t)function->code) : NULL;
+  if (place && *place < MARKED_HOT) *place = MARKED_HOT;
+  *thread_heat_at(thread, function->code) = HEAT_HOT;
+}
+
+static uint64_t compile_entry(CodeCache *cache, const Function *function) {
+  if (!cache_prepare(cache)) return cache_is_dropped(cache) ? 0 : REFUSED;
+  Survey *survey = cache_survey(cache, function);
+  if (!survey->refusal) return (uintptr_t)stub_compile_entry(cache, survey);
+  TELL_OBSERVERS(cache, gave_up, (JitPlace){function, 0, 0, function}, survey->refusal);
+  return REFUSED;
+}
+
+// Counts a visit to the fiber's next instruction. Tells whether the dispatcher will find code
+// there.
+static bool find_entry(CodeCache *cache, const Fiber *fiber) {
+  if (UNLIKELY(cache_is_dropped(cache))) cache_empty(cache);
+  size_t index = code_entry_index(fiber->pc);
+  if (LIKELY(cache->records && cache->entries[index].pc == fiber->pc)) return true;
+
+  uint64_t *place = word_map_insert(&cache->places, (uintptr_t)fiber->pc);
+  if (!place) return false;
+  bool is_eager = cache->jit->options.is_eager;
+  if (*place < (is_eager ? 0 : (uint64_t)HOT_VISITS << MIN(cache->times_full, MAX_DOUBLINGS))) {
+    ++*place;
+    return false;
+  }
+  if (*place <= MARKED_HOT) *place = compile_entry(cache, frame_function(fiber->registers));
+  if (*place == REFUSED && !is_eager) *thread_heat_at(cache->thread, fiber->pc) = 0;
+  if (*place <= REFUSED) return false;
+  cache->entries[index] = (CodeEntry){fiber->pc, (const uint8_t *)(uintptr_t)*place};
+  return true;
+}
+
+// A native method may start a run of its own, and so come here again.
+static Value enter(CodeCache *cache, Thread *thread) {
+  void *outer_base = cache->stack_base;
+  int32_t outer_floor = thread->depth_floor;
+  Value outcome = cache->routines.enter(thread);
+  cache->stack_base = outer_base;
+  thread->depth_floor = outer_floor;
+  return outcome;
+}
+
+static bool run_hot_code(Thread *thread) {
+  CodeCache *cache = cache_of(thread);
+  if (!cache) return true;
+  *thread_heat_at(thread, thread->fiber->pc) = HEAT_HOT;
+  for (Fiber *fiber; (fiber = thread->fiber) && !LOAD_RELAXED(thread->must_leave);) {
+    if (!frame_function(fiber->registers)) {
+      if (!fiber->caller) break;  // The run ends.
+      fiber_finish(thread, fiber->registers[0]);
+      continue;
+    }
+    if (!find_entry(cache, fiber)) break;
+    Value outcome = enter(cache, thread);
+    if (outcome == VALUE_FAILED) return false;
+    if (outcome == VALUE_ABSENT) break;
+    if (outcome != VALUE_SWITCHED) thread->fiber->registers[0] = outcome;
+  }
+  return true;
+}
+
+// Life cycle
+
+Jit *jit_new(Vm *vm, JitOptions options) {
+  static EventHandler *const HANDLERS[EVENT_COUNT] = {
+      [EVENT_THREAD_ATTACH] = on_attach, [EVENT_THREAD_DETACH] = on_detach};
+  Jit *jit = malloc(sizeof *jit);
+  if (!jit) return NULL;
+  *jit = (Jit){vm, options, .listener = {HANDLERS, jit, .survives_fork = true}};
+  events_listen(vm->threads, &jit->listener, ALL_EVENTS);
+  vm->jit = (JitHooks){jit, run_hot_code, forget_variable};
+  return jit;
+}
+
+void jit_stop(Jit *jit) {
+  STORE_RELAXED(jit->is_stopped, true);
+  STORE_RELEASE(jit->observers, NULL);
+  jit_drop_code(jit, "the VM is shutting down");
+}
+
+void jit_free(Jit *jit) {
+  for (CodeCache *next; jit->caches; jit->caches = next) {
+    next = jit->caches->next;
+    cache_free(jit->caches);
+  }
+  free(jit);
+}
+
+void jit_after_fork(Jit *jit) {
+  jit->observers = NULL;
+  for (CodeCache *cache = jit->caches; cache; cache = cache->next) {
+    cache_drop(cache, "the process forked");
+    code_memory_discard(&cache->memory);
+  }
+}
+
+void jit_observe(Jit *jit, JitObserver *observer) {
+  SCOPED_LOCK(&jit->vm->threads->lock);
+  observer->next = jit->observers;
+  STORE_RELEASE(jit->observers, observer);
+}

@@ -1,0 +1,249 @@
+// The commonest methods of lists, strings, maps and ranges, in line.
+//
+// Each does its usual case, and guards that. Anything else, errors included, goes to the primitive.
+// As in C, a list's store is loaded once, and the subscript is checked against that store's count.
+
+#include "jit/translator.h"
+#include "vm/list.h"
+#include "vm/map.h"
+#include "vm/string.h"
+
+static Value seen_count(Value list) {
+  return has_kind(list, KIND_LIST) ? value_from_number((double)list_count(as_list(list))) : UNSEEN;
+}
+
+static const Value *seen_element(Value list, int64_t index) {
+  if (!has_kind(list, KIND_LIST)) return NULL;
+  const ListStore *store = list_store(as_list(list));
+  size_t count = store_count(store), place = (size_t)index + (index < 0 ? count : 0);
+  return place < count ? &store->values[place] : NULL;
+}
+
+Value peek_element(const Translator *t, Value list, int64_t index) {
+  return peek(t, seen_element(list, index));
+}
+
+static int64_t seen_index(const Translator *t, const Slot *slot) {
+  return is_number(seen_in(t, slot)) ? number_truncate(as_number(seen_in(t, slot))) : INT64_MAX;
+}
+
+static void assign_count(Translator *t, const Send *send, Reg count, Value seen) {
+  assign(t, send->result,
+         (Slot){.type = TYPE_INTEGER, .reg = count, .bits = 32, .is_natural = true}, seen);
+}
+
+// Lists
+
+Reg load_store(Translator *t, Slot *list, Reg count) {
+  Reg object = use(t, list), store = take_register(t, TYPE_OBJECT);
+  asm_load(t->code, BITS_64, store, MEMBER(object, List, store));
+  asm_load_acquire(t->code, BITS_32, count, MEMBER(store, ListStore, count));
+  return store;
+}
+
+Address element_address(Reg store, Source index) {
+  ptrdiff_t offset =
+      (ptrdiff_t)offsetof(ListStore, values) + index.number * (ptrdiff_t)sizeof(Value);
+  return (Address){store, index.reg, index.reg ? 3 : 0, (int32_t)offset};
+}
+
+// A subscript below 0 counts from the end. That is compiled for only once one has been seen.
+static bool find_element(Translator *t, const Send *send, Address *element) {
+  enum { MAX_CONSTANT_INDEX = 1 << 20 };
+  Assembler *a = t->code;
+  Slot *subscript = send->values[1];
+  if (is_megamorphic(t) || !learn_integer(t, subscript)) return false;
+  bool is_negative = seen_index(t, subscript) < 0;
+  if (had_trouble(t, TROUBLE_ELEMENT) && (!is_negative || t->attempt.failures > 1)) return false;
+
+  Source index = use_source(t, subscript);
+  if (!index.reg && index.number > MAX_CONSTANT_INDEX) index = in(use(t, subscript));
+  Reg from_start = is_negative ? take_register(t, TYPE_INTEGER) : NO_REG;
+  Reg store = load_store(t, send->values[0], REG_SCRATCH);
+  if (is_negative) {
+    asm_add(a, from_start, REG_SCRATCH, index);
+    index = in(from_start);
+  }
+  Flags is_outside = index.reg ? asm_compare(a, index.reg, NOT_BELOW, in(REG_SCRATCH))
+                               : asm_compare(a, REG_SCRATCH, AT_MOST, index);
+  guard_against(t, is_outside, is_negative ? TROUBLE_TYPE : TROUBLE_ELEMENT);
+  if (!is_negative) subscript->is_natural = true;
+  *element = element_address(store, index);
+  return true;
+}
+
+static bool get_element(Translator *t, Send *send, UNUSED int variant) {
+  Address element;
+  if (!find_element(t, send, &element)) return false;
+  Value seen = peek_element(t, seen_in(t, send->values[0]), seen_index(t, send->values[1]));
+  asm_load(t->code, BITS_64, element.base, element);
+  assign(t, send->result, (Slot){.reg = element.base}, seen);
+  return true;
+}
+
+static bool set_element(Translator *t, Send *send, UNUSED int variant) {
+  Address element;
+  if (!find_element(t, send, &element)) return false;
+  store_with_barrier(t, element, send->values[2]);
+  note_store(t, seen_element(seen_in(t, send->values[0]), seen_index(t, send->values[1])));
+  assign_argument(t, send, 2);
+  return true;
+}
+
+static bool count_elements(Translator *t, Send *send, UNUSED int variant) {
+  Reg count = take_register(t, TYPE_INTEGER);
+  load_store(t, send->values[0], count);
+  assign_count(t, send, count, seen_count(seen_in(t, send->values[0])));
+  return true;
+}
+
+static bool is_empty_list(Translator *t, Send *send, UNUSED int variant) {
+  if (!observe(t, send->values[0])) return false;
+  load_store(t, send->values[0], REG_SCRATCH);
+  branch_on(t, send, asm_compare(t->code, REG_SCRATCH, EQUAL, number(0)),
+            predict(t, send) == VALUE_TRUE);
+  return true;
+}
+
+static bool add_element(Translator *t, Send *send, UNUSED int variant) {
+  Assembler *a = t->code;
+  if (had_trouble(t, TROUBLE_MEMORY)) return false;
+  Reg store = load_store(t, send->values[0], REG_SCRATCH);
+  Address capacity = MEMBER(store, ListStore, capacity);
+  guard_against(t, asm_compare_memory(a, BITS_32, capacity, EQUAL, in(REG_SCRATCH)),
+                TROUBLE_MEMORY);
+  asm_store_release(a, BITS_64, element_address(store, in(REG_SCRATCH)),
+                    boxed(t, send->values[1], REG_SCRATCH_2));
+  asm_add(a, REG_SCRATCH, REG_SCRATCH, number(1));
+  asm_store_release(a, BITS_32, MEMBER(store, ListStore, count), in(REG_SCRATCH));
+  assign_argument(t, send, 1);
+  return true;
+}
+
+// The next index, or false. A sequence that wraps a list calls this for each element.
+static bool iterate_list(Translator *t, Send *send, UNUSED int variant) {
+  Assembler *a = t->code;
+  Slot *iterator = send->values[1];
+  bool is_first = iterator->is_constant && iterator->constant == VALUE_NULL;
+  if (had_trouble(t, TROUBLE_ELEMENT) || (!is_first && !learn_integer(t, iterator))) {
+    if (t->is_finished || seen_in(t, iterator) != VALUE_NULL || is_megamorphic(t)) return false;
+    guard_constant(t, iterator, slot_of_constant(VALUE_NULL));
+    is_first = true;
+  }
+  Reg next = take_register(t, TYPE_INTEGER);
+  if (is_first) {
+    asm_move(a, next, number(0));
+  } else {
+    Reg last = use(t, iterator);
+    guard_against(t, asm_compare(a, last, LESS, number(0)), TROUBLE_ELEMENT);
+    asm_add(a, next, last, number(1));
+  }
+  Value seen = is_first ? value_from_number(0)
+               : is_number(seen_in(t, iterator))
+                   ? value_from_number(as_number(seen_in(t, iterator)) + 1)
+                   : UNSEEN;
+  load_store(t, send->values[0], REG_SCRATCH);
+  assign_constant(t, send->result, VALUE_FALSE);
+  branch_to(t, asm_compare(a, next, NOT_BELOW, in(REG_SCRATCH)), t->next);
+  assign_count(t, send, next, seen);
+  return true;
+}
+
+// Strings
+
+// An ASCII character is one of the VM's ready-made strings, once that has been needed.
+static bool get_character(Translator *t, Send *send, UNUSED int variant) {
+  Assembler *a = t->code;
+  String *const *characters = t->cache->thread->vm->byte_strings;
+  if (had_trouble(t, TROUBLE_ELEMENT) || !learn_integer(t, send->values[1])) return false;
+  Reg string = use(t, send->values[0]), index = use(t, send->values[1]);
+  Reg character = take_register(t, TYPE_OBJECT);
+  asm_load(a, BITS_32, REG_SCRATCH, MEMBER(string, String, length));
+  guard_against(t, asm_compare(a, index, NOT_BELOW, in(REG_SCRATCH)), TROUBLE_ELEMENT);
+  asm_load(a, BITS_8, REG_SCRATCH, (Address){string, index, 0, offsetof(String, bytes)});
+  guard_against(t, asm_compare(a, REG_SCRATCH, NOT_BELOW, number(0x80)), TROUBLE_ELEMENT);
+  asm_move(a, character, pointer(characters));
+  asm_load(a, BITS_64, character, (Address){character, REG_SCRATCH, 3, 0});
+  guard_against(t, asm_compare(a, character, EQUAL, number(0)), TROUBLE_ELEMENT);
+  assign(t, send->result, (Slot){.type = TYPE_OBJECT, .class = t->core->string, .reg = character},
+         UNSEEN);
+  return true;
+}
+
+static bool count_characters(Translator *t, Send *send, UNUSED int variant) {
+  Assembler *a = t->code;
+  if (had_trouble(t, TROUBLE_ELEMENT)) return false;
+  Reg string = use(t, send->values[0]), count = take_register(t, TYPE_INTEGER);
+  _Static_assert(STRING_IS_ASCII == UINT32_C(1) << 31, "the flag is the sign");
+  asm_load(a, BITS_32, count, MEMBER(string, String, cache));
+  guard_against(t, asm_compare(a, count, AT_MOST, number(INT32_MAX)), TROUBLE_ELEMENT);
+  asm_load(a, BITS_32, count, MEMBER(string, String, length));
+  assign_count(t, send, count, UNSEEN);
+  return true;
+}
+
+// Maps and ranges
+
+static Value look_up(const Map *map, Value key) {
+  if (!is_map_key(key)) return VALUE_FAILED;
+  Value found = map_get(map, key);
+  return found == VALUE_ABSENT ? VALUE_NULL : found;
+}
+
+static Value has_key(const Map *map, Value key) {
+  return is_map_key(key) ? value_from_bool(map_get(map, key) != VALUE_ABSENT) : VALUE_FAILED;
+}
+
+static bool search_map(Translator *t, Send *send, int wants_value) {
+  if (had_trouble(t, TROUBLE_ELEMENT)) return false;
+  call_with_values(t, wants_value ? look_up : has_key, send->values[0], send->values[1]);
+  guard_against(t, asm_compare(t->code, REG_SCRATCH, EQUAL, number(VALUE_FAILED)), TROUBLE_ELEMENT);
+  assign_scratch(t, send->result, UNSEEN);
+  return true;
+}
+
+// For a primitive that cannot fail if it is given only numbers.
+static bool call_plainly(Translator *t, Send *send, UNUSED int variant) {
+  if (send->count > 0 && !learn_number(t, send->values[1])) return false;
+  call_primitive_plainly(t, send);
+  return true;
+}
+
+static bool give_argument(Translator *t, Send *send, UNUSED int variant) {
+  assign_argument(t, send, 1);
+  return true;
+}
+
+static bool new_function(Translator *t, Send *send, UNUSED int variant) {
+  return learn_class(t, send->values[1]) == t->core->closure && give_argument(t, send, 0);
+}
+
+static const Intrinsic LIST_INTRINSICS[] = {{"[_]", get_element, 0},
+                                            {"[_]=(_)", set_element, 0},
+                                            {"count", count_elements, 0},
+                                            {"isEmpty", is_empty_list, 0},
+                                            {"add(_)", add_element, 0},
+                                            {"iterate(_)", iterate_list, 0},
+                                            {"iteratorValue(_)", get_element, 0},
+                                            {0}};
+static const Intrinsic STRING_INTRINSICS[] = {
+    {"[_]", get_character, 0}, {"count", count_characters, 0}, {0}};
+static const Intrinsic MAP_INTRINSICS[] = {{"[_]", search_map, true},
+                                           {"containsKey(_)", search_map, false},
+                                           {"count", call_plainly, 0},
+                                           {0}};
+static const Intrinsic RANGE_INTRINSICS[] = {
+    {"iterate(_)", call_plainly, 0}, {"iteratorValue(_)", give_argument, 0}, {0}};
+static const Intrinsic FN_INTRINSICS[] = {{"static new(_)", new_function, 0}, {0}};
+
+bool translate_sequence_method(Translator *t, Send *send, const Class *class) {
+  const CoreClasses *core = t->core;
+  const Intrinsic *table = class == core->list                    ? LIST_INTRINSICS
+                           : class == core->string                ? STRING_INTRINSICS
+                           : class == core->map                   ? MAP_INTRINSICS
+                           : class == core->range                 ? RANGE_INTRINSICS
+                           : class == core->closure->header.class ? FN_INTRINSICS
+                                                                  : NULL;
+  const Intrinsic *intrinsic = table ? find_intrinsic(table, send) : NULL;
+  return intrinsic && intrinsic->translate(t, send, intrinsic->variant);
+}
