@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import whole_files as read
-from harness import BUILD, run, run_command, write_script
+from harness import BUILD, CHOSEN_GC, run, run_command, write_script
 
 
 class Way(IntEnum):
@@ -66,7 +66,10 @@ def fork_host(
 ) -> dict[int, Way]:
     """Returns the way of each child that was not killed, by its process id."""
     outputs = " ".join(f"--{option}={prefix}{name}" for option, (name, _) in OUTPUTS.items())
-    command = [BUILD / "tests/forking_host", count, f"{outputs} {SWITCHES} {more}", BUSY, CHILD]
+    # A VM that takes its options from the environment writes no empty profile beside others.
+    host: list[str | Path] = ["env", "-u", "NESTBOX_OPTIONS", BUILD / "tests/forking_host"]
+    options = f"{outputs} {SWITCHES} {more} {CHOSEN_GC and f'--gc={CHOSEN_GC}'}"
+    command = [*host, count, options, BUSY, CHILD]
     variables = {"NESTBOX_OPTIONS": f"--gc={gc}"} if gc else None  # For all of its VMs.
     lines = run_command(command, cwd=folder, env=variables).stdout.splitlines()
     return {int(pid): Way(int(way)) for pid, way in map(str.split, lines)}
