@@ -19,7 +19,7 @@ static void aim(Assembler *a, const Stub *stub, const uint8_t *target) {
 
 void stub_add(CodeCache *cache, Assembler *a, Stub stub) {
   stub.site = (uint32_t)(asm_here(a) - cache->code_start);
-  stub.opcode = opcode_at(stub.snapshot->position.pc);
+  stub.opcode = marked_opcode_at(stub.snapshot->position.pc);
   aim(a, &stub, stub_code(cache, cache->stub_count));
   cache->stubs[cache->stub_count++] = stub;
 }
@@ -118,8 +118,8 @@ const uint8_t *stub_reached(CodeCache *cache, const uint64_t *saved, uint32_t nu
   const Position *position = &stub->snapshot->position;
   store_dirty_values(stub->snapshot, saved);
 
-  // A tool may have put back an instruction that it had replaced.
-  bool is_exit = stub->kind == STUB_EXIT && stub->opcode == opcode_at(position->pc);
+  // A tool may have taken its mark off the instruction.
+  bool is_exit = stub->kind == STUB_EXIT && stub->opcode == marked_opcode_at(position->pc);
   if (is_exit) {
     TELL_OBSERVERS(cache, left, position_place(position), stub->reason);
   } else if (stub->kind >= STUB_POLL_BEFORE) {

@@ -71,8 +71,8 @@ void branch_on(Translator *t, const Send *send, Flags flags, bool is_likely) {
 static void translate_jump_if(Translator *t, const Op_JUMP_IF *op) {
   Slot *condition = slot_at(t, op->condition);
   const uint8_t *target = (const uint8_t *)op + op->target;
-  const uint8_t *if_true = op->opcode == OP_JUMP_IF ? target : t->next;
-  const uint8_t *if_false = op->opcode == OP_JUMP_IF ? t->next : target;
+  const uint8_t *if_true = opcode_at((const uint8_t *)op) == OP_JUMP_IF ? target : t->next;
+  const uint8_t *if_false = opcode_at((const uint8_t *)op) == OP_JUMP_IF ? t->next : target;
   bool is_true = true;
   if (condition->type == TYPE_UNKNOWN) {
     if (!observe(t, condition)) return;
@@ -152,6 +152,7 @@ static void translate_interpolation(Translator *t, const Op_INTERPOLATE *op) {
 }
 
 static void translate_instruction(Translator *t, const uint8_t *pc) {
+  if (marks_at(pc)) return leave_to_interpreter(t, "a tool watches it");
   Opcode opcode = opcode_at(pc);
   switch (opcode) {
     case OP_MOVE: {

@@ -112,7 +112,23 @@ ALWAYS_INLINE const CallSite *call_site_before(const uint8_t *return_address) {
   return (const CallSite *)return_address - 1;
 }
 
-ALWAYS_INLINE Opcode opcode_at(const uint8_t *pc) { return *(const uint16_t *)pc; }
+// The bits above an opcode, one for each tool that patches code. See marks.h.
+typedef enum { MARK_DEBUGGER = 1 << 7, MARK_COVERAGE = 1 << 8 } Mark;
+enum { OPCODE_MASK = MARK_DEBUGGER - 1, MARKED_OPCODE_COUNT = MARK_COVERAGE << 1 };
+_Static_assert(OPCODE_COUNT <= OPCODE_MASK + 1, "the marks must move up a bit");
+
+// Marks change under running threads. An atomic load would cost GCC an instruction at each
+// dispatch, and is the same load.
+ALWAYS_INLINE unsigned marked_opcode_at(const uint8_t *pc) {
+#ifdef __SANITIZE_THREAD__
+  return LOAD_RELAXED(*(const uint16_t *)pc);
+#else
+  return *(const uint16_t *)pc;
+#endif
+}
+
+ALWAYS_INLINE Opcode opcode_at(const uint8_t *pc) { return marked_opcode_at(pc) & OPCODE_MASK; }
+ALWAYS_INLINE unsigned marks_at(const uint8_t *pc) { return marked_opcode_at(pc) & ~OPCODE_MASK; }
 
 // An instruction taken apart, for code that treats all opcodes alike.
 enum { MAX_OPERANDS = 6, LOOP_REGISTERS = 3 };

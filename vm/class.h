@@ -34,7 +34,8 @@ typedef struct {
   Symbol symbol;  // NO_SYMBOL in a free slot.
   uint8_t kind;
   uint8_t field;
-  uint16_t argument_count;
+  uint8_t argument_count;
+  uint8_t frameless_kind;  // Of a getter or a setter, which is METHOD_BYTECODE while it has a mark.
   union {
     Function *function;
     const NativeMethod *primitive;

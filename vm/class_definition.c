@@ -4,6 +4,7 @@
 #include "vm/core/core.h"
 #include "vm/errors.h"
 #include "vm/list.h"
+#include "vm/marks.h"
 #include "vm/string.h"
 #include "vm/vm.h"
 
@@ -56,16 +57,17 @@ static Method choose_method_kind(const Vm *vm, Function *function) {
   const Op_SET_FIELD *set = (const Op_SET_FIELD *)function->code;
   const Op_RETURN *finish = (const Op_RETURN *)(get + 1);
   if (vm->options.frames_every_call || function->code_size < sizeof *get + sizeof *finish ||
-      finish->opcode != OP_RETURN) {
+      opcode_at((const uint8_t *)finish) != OP_RETURN) {
     return method;
   }
-  if (get->opcode == OP_GET_FIELD && finish->source == get->result) {
-    method.kind = METHOD_GETTER;
+  if (opcode_at(function->code) == OP_GET_FIELD && finish->source == get->result) {
+    method.frameless_kind = METHOD_GETTER;
     method.field = (uint8_t)get->field;
-  } else if (set->opcode == OP_SET_FIELD && set->source == 1 && finish->source == 1) {
-    method.kind = METHOD_SETTER;
+  } else if (opcode_at(function->code) == OP_SET_FIELD && set->source == 1 && finish->source == 1) {
+    method.frameless_kind = METHOD_SETTER;
     method.field = (uint8_t)set->field;
   }
+  marks_review_method(&method);
   return method;
 }
 

@@ -24,7 +24,9 @@ typedef enum {
   EVENT_THREAD_DETACH,
   // Before every instruction, which makes the interpreter many times slower. May change state.
   EVENT_INSTRUCTION,
-  EVENT_RUN_END,         // So the last instruction is followed by no other.
+  EVENT_MARK,      // After that, before an instruction that has a mark (marks.h). May change state.
+  EVENT_COMPILED,  // `function`, and all that is nested in it, has yet to run.
+  EVENT_RUN_END,   // So the last instruction is followed by no other.
   EVENT_FIBER_FAILED,    // An error has ended `fiber`, which is still linked to its callers.
   EVENT_UNCAUGHT_ERROR,  // It is about to be reported. May change state.
   EVENT_OUT_OF_MEMORY,   // About to be delivered, so the stack is still whole. May change state.
@@ -50,6 +52,7 @@ typedef struct {
   int64_t start_ns;
   union {
     Fiber *fiber;
+    Function *function;
     const void *launch;
     const GcRecord *collection;
     struct {

@@ -1,8 +1,8 @@
 // A Function is compiled code: a module's body, a method or a block.
 //
-// It is immutable once it can run. The compiler's output for a method is a template, of which each
-// execution of the class statement makes a copy with that class's field offsets, superclass and
-// static fields filled in (see class_definition.c).
+// It is immutable once it can run, but for its marks (marks.h). The compiler's output for a method
+// is a template, of which each execution of the class statement makes a copy with that class's
+// field offsets, superclass and static fields filled in (see class_definition.c).
 
 #ifndef NESTBOX_VM_FUNCTION_H
 #define NESTBOX_VM_FUNCTION_H

@@ -14,6 +14,7 @@
 #include "vm/list.h"
 #include "vm/loops.h"
 #include "vm/map.h"
+#include "vm/marks.h"
 #include "vm/string.h"
 #include "vm/variable.h"
 #include "vm/vm.h"
@@ -99,7 +100,7 @@ COLD static Value import_variable(Thread *thread, const Module *module, const St
 #define R(operand) registers[op->operand]
 #define K(operand) op->operand
 
-#define DISPATCH() goto *LOAD_RELAXED(thread->dispatch[opcode_at(pc)])
+#define DISPATCH() goto *LOAD_RELAXED(thread->dispatch[marked_opcode_at(pc)])
 #define ADVANCE(distance) \
   {                       \
     pc += (distance);     \
@@ -309,13 +310,14 @@ InterpreterExit interpret(Thread *thread, Value *result) {
 
   RESTORE();
   if (UNLIKELY(!thread->leave_handler)) {
+    for (int i = OPCODE_COUNT; i < MARKED_OPCODE_COUNT; i++) thread->dispatch[i] = &&leave;
     __atomic_store_n(&thread->leave_handler, &&leave, __ATOMIC_SEQ_CST);
     goto leave;
   }
   thread->fiber->is_between_instructions = false;
   function = frame_function(registers);
   if (UNLIKELY(function && function->kind == FUNCTION_SCRIPT) && pc == function->code &&
-      !LOAD_RELAXED(thread->must_leave)) {
+      !LOAD_RELAXED(thread->must_leave) && !marks_at(pc)) {
     ARRIVE(0);
   }
   goto *HANDLERS[opcode_at(pc)];
@@ -707,6 +709,10 @@ invoke_other:
     raise_error(thread, "Function expects more arguments.");
     goto fail;
   }
+  if (method->frameless_kind) {  // A getter or a setter that has, or had, a mark.
+    marks_review_method((Method *)method);
+    ENTER(method->function);
+  }
   SAVE_AT(pc);
   raise_missing_method(thread, class_of(&thread->core, callee[0]), symbol);
   goto fail;
@@ -742,7 +748,7 @@ hot:
   if (!LOAD_RELAXED(thread->must_leave)) DISPATCH();
 
   // Every entry of the thread's table points here while a request is waiting, and all the time if a
-  // tool is watching each instruction.
+  // tool is watching each instruction. Those for marked instructions always do.
 leave:
   SAVE_AT(pc);
   thread->fiber->is_between_instructions = true;

@@ -42,10 +42,13 @@ static bool answer_requests(Thread *thread) {
     hooks->run_finalizers(thread, wants_collection);
   }
   safepoint_answer_sample(thread);  // After the collection, which is charged to this place.
+  // A thread's first run comes here twice for its first instruction.
+  bool is_marked = marks_at(thread->fiber->pc) && thread->leave_handler;
   if (is_watched(thread)) {
     SEND_EVENT(thread->list, EVENT_INSTRUCTION, .thread = thread);
     if (LOAD_RELAXED(thread->dispatch[0]) != thread->leave_handler) thread_request(thread, 0);
   }
+  if (is_marked) SEND_EVENT(thread->list, EVENT_MARK, .thread = thread);
   return !thread_raise_if_interrupted(thread);
 }
 
@@ -92,7 +95,8 @@ static bool deliver_error(Thread *thread, RunErrors errors, RunResult *result) {
 static RunResult run_fibers(Thread *thread, RunErrors errors) {
   RunResult result = {RUN_FINISHED, VALUE_NULL};
   InterpreterExit exit = LEFT_FOR_REQUEST;
-  if (LIKELY(!LOAD_RELAXED(thread->requests) && !is_watched(thread))) {
+  if (LIKELY(!LOAD_RELAXED(thread->requests) && !is_watched(thread) &&
+             !marks_at(thread->fiber->pc))) {
     exit = interpret(thread, &result.value);
   }
 

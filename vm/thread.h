@@ -95,7 +95,7 @@ typedef struct ThreadList ThreadList;
 // A root block, so the collector sees what it points to.
 struct Thread {
   // What the interpreter and compiled code use on their fast paths.
-  const void *dispatch[OPCODE_COUNT];
+  const void *dispatch[MARKED_OPCODE_COUNT];
   Fiber *fiber;         // NULL outside a run.
   Value *stack_limit;   // The end of that fiber's stack.
   int32_t depth_left;   // Frames until "Stack overflow."

@@ -59,6 +59,7 @@ Function *compile(Thread *thread, Module *module, String *source, CompileFlags f
   // Only now, since a host's callback may call back into the VM.
   SCOPED_KEEP(thread, module);
   SCOPED_KEEP(thread, source);
+  if (function) SEND_EVENT(vm->threads, EVENT_COMPILED, .thread = thread, .function = function);
   if (shown.length > 0) console_write_error(shown.bytes, shown.length);
   bool is_silent = (flags & COMPILE_SILENTLY) || thread->error;
   for (int i = 0; i < unit.error_count && !is_silent; i++) {

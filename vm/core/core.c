@@ -156,7 +156,7 @@ bool core_bootstrap(Thread *thread) {
   }
   for (int count = 0; count <= MAX_ARGUMENTS; count++) {
     class_set_method(thread->core.closure, SYMBOL_CALL + count,
-                     (Method){.kind = METHOD_CALL_CLOSURE, .argument_count = (uint16_t)count});
+                     (Method){.kind = METHOD_CALL_CLOSURE, .argument_count = (uint8_t)count});
   }
   for (size_t i = 0; i < COUNT_OF(CORE_STEPS); i++) {
     const Variable *variable = module_find_variable(thread, core, CORE_STEPS[i].class_name);
