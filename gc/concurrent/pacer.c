@@ -18,8 +18,9 @@ enum {
   TOLERATED_COST_PERCENT = 3,
   ROOM_AT_LIMIT_BYTES = 256 << 10,
 
-  // Several times what marking takes, so that a thread which is behind catches up.
-  ASSIST_NS_PER_BYTE = 6,
+  // For each byte allocated: what assists should take on average, and may take to catch up.
+  USUAL_ASSIST_NS_PER_BYTE = 3,
+  ASSIST_NS_PER_BYTE = 4,
   LONGEST_ASSIST_NS = 400 * NS_PER_US,
 };
 
@@ -43,11 +44,13 @@ static size_t choose_room(const Pacer *pacer, const CycleOutcome *outcome) {
 }
 
 // A long runway makes assists gentle, but cycles frequent. Workers need as much as the program
-// allocated beside them last time, and a margin.
+// allocated beside them last time, and a margin. Assists need enough to spread the last cost over.
 static size_t choose_runway(const Pacer *pacer, const CycleOutcome *outcome, size_t room) {
-  if (!outcome->had_workers) return room / 4;
   size_t used = outcome->now - pacer->snapshot;
-  return MIN(MAX(used + used / 3, room / 8), room / 2);
+  size_t wanted = outcome->had_workers
+                      ? MAX(used + used / 3, room / 8)
+                      : MAX((size_t)outcome->cost_ns / USUAL_ASSIST_NS_PER_BYTE, room / 4);
+  return MIN(wanted, room / 2);
 }
 
 void pacer_plan_next_cycle(Pacer *pacer, const CycleOutcome *outcome) {

@@ -136,6 +136,20 @@ def test_a_thread_that_asks_for_a_collection_stops_the_others_only_for_the_roots
     assert names.index("Restart threads") < names.index("Mark")
 
 
+def test_a_pause_is_called_off_for_a_thread_in_a_long_primitive() -> None:
+    source = """
+    import "debug" for Debug
+    import "thread" for Thread
+    var numbers = List.filled(3e5, 0)
+    Thread.daemon {
+      while (true) numbers.indexOf(1) + numbers.sort().count
+    }
+    var pauses = Fn.new {|last| last ? last["phases"].count {|p| p["name"] == "GC Pause" } : 0 }
+    while (pauses.call(Debug.lastCollection) < 2) List.filled(1e4, 0)
+    System.print("tried again")"""
+    assert run(GC, "-e", source).stdout == "tried again\n"
+
+
 def test_an_ordinary_error_comes_of_too_few_addresses(tmp_path: Path) -> None:
     if IS_SANITIZED:
         pytest.skip("a sanitizer reserves terabytes")

@@ -98,6 +98,16 @@ def test_200_children_of_a_busy_host_end_and_spare_its_files(tmp_path: Path, gc:
     assert required <= {path.name for path in tmp_path.iterdir()} <= allowed
 
 
+def test_children_carry_on_with_a_cycle_that_workers_were_marking(tmp_path: Path) -> None:
+    kept = "var Kept = (0...1e5).map {|i| [i] }.toList"
+    check = """
+    for (i in 0...2e5) Kept.swap(i % 1e5, Kept[i % 1e5][0] + [].count)
+    for (i in 1..300) List.filled(3000, i)
+    for (i in 0...1e5) if (Kept[i][0] != i) Fiber.abort("lost")"""
+    command = [BUILD / "tests/forking_host", 2 * len(Way), "", kept + BUSY, check + CHILD]
+    run_command(command, cwd=tmp_path, env={"NESTBOX_OPTIONS": "--gc=concurrent --gc-threads=2"})
+
+
 def test_with_percent_p_each_child_that_uses_a_vm_has_its_own_files(tmp_path: Path) -> None:
     for pid, way in fork_host(tmp_path, len(Way), "%p.", "--trace-methods").items():
         if way == Way.IGNORE:
