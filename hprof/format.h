@@ -14,6 +14,7 @@
 
 #define HPROF_MAGIC "JAVA PROFILE 1.0.2"
 #define HPROF_OLD_MAGIC "JAVA PROFILE 1.0.1"
+#define HPROF_ANDROID_MAGIC "JAVA PROFILE 1.0.3"
 
 typedef enum {
   HPROF_NAME = 0x01,        // id, UTF-8 bytes
@@ -45,6 +46,19 @@ typedef enum {
   HPROF_INSTANCE = 0x21,
   HPROF_REFERENCE_ARRAY = 0x22,  // id, u4 trace, u4 n, id array class, n ids
   HPROF_PRIMITIVE_ARRAY = 0x23,  // id, u4 trace, u4 n, u1 type, n values
+
+  // Android's.
+  HPROF_ROOT_INTERNED_STRING = 0x89,    // id
+  HPROF_ROOT_FINALIZING = 0x8a,         // id
+  HPROF_ROOT_DEBUGGER = 0x8b,           // id
+  HPROF_ROOT_REFERENCE_CLEANUP = 0x8c,  // id
+  HPROF_ROOT_VM_INTERNAL = 0x8d,        // id
+  HPROF_ROOT_JNI_MONITOR = 0x8e,        // id, u4 thread serial, u4 frame index
+  HPROF_UNREACHABLE = 0x90,             // id
+  HPROF_BARE_ARRAY = 0xc3,              // A primitive array without its values.
+  HPROF_HEAP_INFO = 0xfe,               // u4 heap, id name: which heap the next objects are in
+
+  HPROF_ROOT_CUT_OFF = 0x00,  // In no file: it stands in for the holders that a cut dump lacks.
 } HprofSubTag;
 
 typedef enum {
@@ -81,6 +95,9 @@ enum {
 
 // A script's class is "module/Name". A module is a class too, whose statics are its variables.
 // When a name is taken, or a module needs several classes, "$2", "$3"... is added.
+//
+// Which class gets which number is chance. So since version 2 of this mapping, a name record with
+// the id of a class gives the path of its module, "shop/model". Other readers never ask for it.
 #define HPROF_MODULE_SUFFIX "/$module"
 #define HPROF_REPEAT_FORMAT "$%u"
 // The closures of one function have a class of their own, named for the line on which it starts.

@@ -5,17 +5,24 @@
 #include "hprof/analysis/analyzer.h"
 #include "hprof/analysis/describe.h"
 
-// Marks the classes with exactly this name or, failing that, those that have it in any module.
+// "shop/model.Fn@7" goes by that, and by "model.Fn@7", "Fn@7" and "Fn".
+static bool is_called(const HprofClass *class, const char *name) {
+  const char *dot = strrchr(class->loose_key, '.'), *own = dot ? dot + 1 : class->loose_key;
+  const char *const names[] = {class->name, hprof_short_name(class), class->key, class->loose_key,
+                               own};
+  for (size_t i = 0; i < COUNT_OF(names); i++) {
+    if (strcmp(names[i], name) == 0) return true;
+  }
+  return hprof_name_is(class->raw_name, name) ||
+         (class->kind == HPROF_KIND_FN && strcmp(name, "Fn") == 0);
+}
+
 static bool match_classes(const HprofDump *dump, const char *name, bool *is_wanted) {
   bool has_match = false;
-  for (int is_loose = 0; is_loose <= 1 && !has_match; is_loose++) {
-    for (size_t i = 0; i < dump->classes.count; i++) {
-      const HprofClass *class = &dump->classes.items[i];
-      const char *candidate = is_loose ? hprof_short_name(class) : class->name;
-      is_wanted[i] = !class->is_module &&
-                     (strcmp(candidate, name) == 0 || hprof_name_is(class->raw_name, name));
-      has_match |= is_wanted[i];
-    }
+  for (size_t i = 0; i < dump->classes.count; i++) {
+    const HprofClass *class = &dump->classes.items[i];
+    is_wanted[i] = !class->is_module && is_called(class, name);
+    has_match |= is_wanted[i];
   }
   return has_match;
 }
@@ -83,14 +90,21 @@ static void answer(Analyzer *analyzer, const bool *wants_instances, const bool *
     return;
   }
   list_classes(analyzer, wants_instances);
+  if (analyzer->dump->is_cut)
+    result->cut = analyzer_copy_text(analyzer, analyzer->dump->cut.message);
+  if (query->is_baseline) {
+    analyzer_keep_groups(analyzer);
+    return;
+  }
   analyzer_find_suspects(analyzer);
+  analyzer_find_duplicates(analyzer);
   if (query->instances_of) {
     result->instances.class_name = analyzer_copy_text(analyzer, query->instances_of);
     analyzer_list_instances(analyzer, wants_instances);
   }
   if (query->paths_to) {
     result->paths.class_name = analyzer_copy_text(analyzer, query->paths_to);
-    analyzer_find_holders(analyzer, wants_paths, query->top, &result->paths);
+    analyzer_find_class_holders(analyzer, wants_paths, &result->paths);
   }
   if (query->wants_dominators) analyzer_list_dominators(analyzer);
   if (query->baseline) analyzer_compare(analyzer, query->baseline);
@@ -99,8 +113,10 @@ static void answer(Analyzer *analyzer, const bool *wants_instances, const bool *
 ExitStatus heap_analyze(HeapAnalysis *analysis, const HprofDump *dump, const HeapQuery *query,
                         Progress *progress, Error *error) {
   *analysis = (HeapAnalysis){.is_wren = dump->is_wren,
+                             .has_module_paths = dump->has_module_paths,
+                             .are_sizes_guessed = dump->layout.is_guess,
                              .time_ms = dump->time_ms,
-                             .root_count = dump->roots.count,
+                             .root_count = dump->roots.count - dump->stand_in_count,
                              .dangling_count = dump->dangling_count};
   Analyzer analyzer = {.result = analysis, .dump = dump, .query = query, .progress = progress};
   bool *wants_instances = analyzer_scratch(&analyzer, dump->classes.count, sizeof(bool));
@@ -122,6 +138,8 @@ ExitStatus heap_analyze(HeapAnalysis *analysis, const HprofDump *dump, const Hea
   free(wants_paths);
   retention_free(&analyzer.retention);
   path_tree_free(&analyzer.paths);
+  free(analyzer.census.groups.items);
+  free(analyzer.census.group_of);
   buffer_free(&analyzer.text);
   if (status != STATUS_OK) heap_analysis_free(analysis);
   return status;

@@ -55,10 +55,30 @@ typedef struct {
 
 typedef struct {
   const char *name;
+  const char *key, *loose_key;  // As in HprofClass.
   uint64_t count, shallow_bytes;
   uint64_t
       retained_bytes;  // Of the instances that no other instance retains, so none counts twice.
 } HeapClass;
+
+// Instances that are held in the same way, but for indexes, keys and the length of a chain.
+typedef struct {
+  uint64_t count, shallow_bytes;
+  HeapPath example;
+  int64_t count_change;  // These two are set in a diff: how many more there are,
+  int64_t bytes_change;  // and how much more they come to with all that they lead to.
+} HeapHolder;
+
+typedef struct {
+  const char *class_name;  // NULL if nobody asked.
+  uint64_t count, unreachable_count;
+  // Each instance is in one of these, by its shortest path. The commonest is first, or in a diff
+  // the one that grew most.
+  HEAP_LIST(HeapHolder) holders;
+  // What else keeps the same instances alive. An example may end at an object that leads to them.
+  HEAP_LIST(HeapHolder) sharers;
+  uint64_t unlisted_sharer_count;
+} HeapHolders;
 
 // An accumulation point: a place where much of the heap has piled up.
 typedef struct {
@@ -67,6 +87,8 @@ typedef struct {
   HeapPath path;
   HEAP_LIST(HeapClass) piles;  // What there is much of, the main one first. Empty if nothing.
   HeapPath example;            // To one of the main pile.
+  // Removing one holder of several frees nothing. These have no sharers if there is only one.
+  HeapHolders point_holders, pile_holders;
 } HeapSuspect;
 
 typedef struct {
@@ -78,18 +100,6 @@ typedef struct {
   HEAP_LIST(HeapField) fields;
   HeapPath path;
 } HeapInstance;
-
-// Instances that are held in the same way, but for indexes, keys and the length of a chain.
-typedef struct {
-  uint64_t count, shallow_bytes;
-  HeapPath example;
-} HeapHolder;
-
-typedef struct {
-  const char *class_name;  // NULL if nobody asked.
-  uint64_t count, unreachable_count;
-  HEAP_LIST(HeapHolder) holders;  // The commonest first.
-} HeapHolders;
 
 // A line of the dominator tree. Its children follow it, one level deeper.
 typedef struct {
@@ -105,14 +115,35 @@ typedef struct {
   int64_t count_change, shallow_change, retained_change;
 } HeapChange;
 
+// Equal strings.
 typedef struct {
-  bool is_wren;
+  const char *text;  // As a literal, which may be cut.
+  uint64_t count;
+  uint64_t wasted_bytes;  // What all but one of them take.
+  HeapPath example;
+} HeapDuplicate;
+
+// The objects at the end of one kind of path. See census.h.
+typedef struct {
+  uint64_t shape, loose_shape;
+  uint64_t count, shallow_bytes;
+} HeapGroup;
+
+typedef struct {
+  bool is_wren, has_module_paths;
+  bool are_sizes_guessed;
+  const char *cut;  // Why only a part of the dump was read, or NULL.
   uint64_t time_ms;
   uint64_t object_count, bytes;
   uint64_t unreachable_count, unreachable_bytes;  // Part of the above.
   uint64_t root_count, dangling_count;
   HEAP_LIST(HeapClass) classes;  // All that have instances, by retained size.
   HEAP_LIST(HeapSuspect) suspects;
+  struct {
+    uint64_t spare_count, wasted_bytes;  // Of all the copies but one of each.
+    HEAP_LIST(HeapDuplicate) worst;
+  } duplicates;
+  HEAP_LIST(HeapGroup) groups;  // Only a baseline has these, and it has no suspects or duplicates.
 
   struct {
     const char *class_name;           // NULL if nobody asked.
@@ -127,8 +158,9 @@ typedef struct {
   struct {
     bool is_present;
     int64_t count_change, bytes_change;
-    HEAP_LIST(HeapChange) classes;  // All that changed, by growth in shallow size.
-    HeapHolders grower;             // Who holds the class most to blame, if one is.
+    HEAP_LIST(HeapChange) classes;   // All that changed, by growth in shallow size.
+    HEAP_LIST(HeapHolders) growers;  // Who holds the classes to blame, the worst first.
+    const char *baseline_cut;
   } diff;
 
   ARRAY(void *) blocks;  // The memory behind all the above.
@@ -142,6 +174,7 @@ typedef struct {
   const char *paths_to;      // Or NULL.
   bool wants_dominators;
   const HeapAnalysis *baseline;  // An earlier heap to compare with, or NULL.
+  bool is_baseline;              // Find out what a later comparison needs.
 } HeapQuery;
 
 // Returns STATUS_USAGE if the query names a class that the dump lacks, and STATUS_RUNTIME_ERROR if

@@ -82,6 +82,11 @@ uint64_t analyzer_blame(const HprofClass *class, uint64_t retained_bytes) {
 }
 
 HeapClass analyzer_class(Analyzer *analyzer, uint32_t class_index, const ObjectTally *tally) {
-  return (HeapClass){analyzer_copy_text(analyzer, analyzer->dump->classes.items[class_index].name),
-                     tally->count, tally->shallow_bytes, tally->retained_bytes};
+  const HprofClass *class = &analyzer->dump->classes.items[class_index];
+  return (HeapClass){analyzer_copy_text(analyzer, class->name),
+                     analyzer_copy_text(analyzer, class->key),
+                     analyzer_copy_text(analyzer, class->loose_key),
+                     tally->count,
+                     tally->shallow_bytes,
+                     tally->retained_bytes};
 }

@@ -7,6 +7,7 @@
 #define NESTBOX_HPROF_ANALYSIS_ANALYZER_H
 
 #include "hprof/analysis/analysis.h"
+#include "hprof/analysis/census.h"
 #include "hprof/analysis/retention.h"
 
 // The tree of shortest paths from the roots. Each array has an item for each node.
@@ -24,7 +25,8 @@ typedef struct {
   Progress *progress;
   Retention retention;
   PathTree paths;
-  Buffer text;  // Scratch space for analyzer_take_text.
+  Census census;  // Empty until analyzer_take_census.
+  Buffer text;    // Scratch space for analyzer_take_text.
   bool failed;
 } Analyzer;
 
@@ -42,6 +44,13 @@ const char *analyzer_take_text(Analyzer *analyzer);
 const char *analyzer_copy_text(Analyzer *analyzer, const char *text);
 
 HeapObject analyzer_object(Analyzer *analyzer, uint32_t node);
+
+// `is_wanted` has an item for each class, here and below.
+static inline bool analyzer_is_wanted(const Analyzer *analyzer, const bool *is_wanted,
+                                      uint32_t node) {
+  return is_wanted[analyzer->dump->class_of[node]] &&
+         retention_is_counted(&analyzer->retention, node);
+}
 
 // Picks the `limit` heaviest of a stream of items without keeping them all. Among equals the lowest
 // wins, so that results do not depend on qsort.
@@ -77,22 +86,54 @@ HeapClass analyzer_class(Analyzer *analyzer, uint32_t class_index, const ObjectT
 MUST_CHECK bool path_tree_build(PathTree *tree, const HprofDump *dump, Progress *progress);
 void path_tree_free(PathTree *tree);
 HeapPath analyzer_path(Analyzer *analyzer, uint32_t node);
+// The shortest path to `holder`, and then its edge to `node`.
+HeapPath analyzer_path_through(Analyzer *analyzer, uint32_t holder, uint32_t slot, uint32_t node);
+// Tells whether some path to a reachable node avoids its nearest holder.
+bool analyzer_is_shared(const Analyzer *analyzer, uint32_t node);
 // The last step of the node's path, if that starts at `holder`, or else "".
 const char *analyzer_step_from(Analyzer *analyzer, uint32_t holder, uint32_t node);
+
+// census.c
+
+// Does its work once. Returns false if memory has run out.
+MUST_CHECK bool analyzer_take_census(Analyzer *analyzer);
+// What one edge adds to a path's shape.
+uint64_t analyzer_step_shape(const Analyzer *analyzer, uint32_t holder, uint32_t slot);
+
+// holders.c
+
+// `is_member` has an item for each node.
+void analyzer_find_holders(Analyzer *analyzer, const bool *is_member, size_t limit,
+                           HeapHolders *result);
+void analyzer_find_class_holders(Analyzer *analyzer, const bool *is_wanted, HeapHolders *result);
+
+// duplicates.c
+
+void analyzer_find_duplicates(Analyzer *analyzer);
 
 // suspects.c
 
 void analyzer_find_suspects(Analyzer *analyzer);
 
-// queries.c. `is_wanted` has an item for each class.
+// queries.c
 
 void analyzer_list_instances(Analyzer *analyzer, const bool *is_wanted);
-void analyzer_find_holders(Analyzer *analyzer, const bool *is_wanted, size_t limit,
-                           HeapHolders *result);
 void analyzer_list_dominators(Analyzer *analyzer);
 
 // diff.c
 
+// Tells whether both heaps know their modules' paths. If not, the loose keys and shapes pair them.
+static inline bool analyzer_is_exact(const Analyzer *analyzer) {
+  return analyzer->result->has_module_paths && analyzer->query->baseline->has_module_paths;
+}
+
 void analyzer_compare(Analyzer *analyzer, const HeapAnalysis *baseline);
+
+// growth.c
+
+void analyzer_keep_groups(Analyzer *analyzer);  // For a baseline.
+// `class_changes` has the change in shallow size of each class of the dump.
+void analyzer_find_growers(Analyzer *analyzer, const HeapAnalysis *baseline,
+                           const int64_t *class_changes);
 
 #endif

@@ -65,25 +65,18 @@ static void append_double_field(Buffer *out, const HprofDump *dump, uint32_t nod
   append_primitive(out, HPROF_DOUBLE, field_bits(dump, node, name));
 }
 
-// The code units of a string: Latin-1 bytes, or UTF-16 in either order.
-typedef struct {
-  const uint8_t *bytes;
-  uint32_t count, size;
-  bool is_big_endian;
-} Units;
-
-static uint32_t unit_at(const Units *units, size_t index) {
+uint32_t hprof_text_unit(const HprofText *units, size_t index) {
   if (units->size == 1) return units->bytes[index];
   const uint8_t *pair = units->bytes + 2 * index;
   return units->is_big_endian ? pair[0] << 8 | pair[1] : pair[1] << 8 | pair[0];
 }
 
-static bool find_units(const HprofDump *dump, uint32_t string, Units *units) {
+bool hprof_find_text(const HprofDump *dump, uint32_t string, HprofText *units) {
   if (string == GRAPH_NONE || hprof_kind(dump, string) != HPROF_KIND_STRING) return false;
   uint32_t array = field_node(dump, string, HPROF_FIELD_VALUE);
   if (array == GRAPH_NONE || hprof_tag(dump, array) != HPROF_PRIMITIVE_ARRAY) return false;
-  *units =
-      (Units){dump->bytes + hprof_values(dump, array), hprof_array_length(dump, array), 1, false};
+  *units = (HprofText){dump->bytes + hprof_values(dump, array), hprof_array_length(dump, array), 1,
+                       false};
   if (hprof_element_type(dump, array) == HPROF_CHAR) {
     units->size = 2;
     units->is_big_endian = true;
@@ -91,16 +84,24 @@ static bool find_units(const HprofDump *dump, uint32_t string, Units *units) {
     units->size = 2;
     units->count /= 2;
   }
+  // Up to Java 6, a string may be a part of its array.
+  HprofFieldWalk field;
+  if (units->is_big_endian && find_field(dump, string, "offset", &field)) {
+    uint32_t offset = (uint32_t)MIN(field_bits(dump, string, "offset"), units->count);
+    units->bytes += (size_t)offset * units->size;
+    units->count =
+        (uint32_t)MIN(field_bits(dump, string, HPROF_FIELD_COUNT), units->count - offset);
+  }
   return true;
 }
 
-static void append_literal(Buffer *out, const Units *units) {
+static void append_literal(Buffer *out, const HprofText *units) {
   buffer_append_byte(out, '"');
   uint32_t next = 0;
   for (int shown = 0; next < units->count && shown < MAX_STRING_CHARACTERS; shown++) {
-    uint32_t c = unit_at(units, next++);
-    if (c >> 10 == 0x36 && next < units->count && unit_at(units, next) >> 10 == 0x37) {
-      c = 0x10000 + ((c & 0x3ff) << 10 | (unit_at(units, next++) & 0x3ff));
+    uint32_t c = hprof_text_unit(units, next++);
+    if (c >> 10 == 0x36 && next < units->count && hprof_text_unit(units, next) >> 10 == 0x37) {
+      c = 0x10000 + ((c & 0x3ff) << 10 | (hprof_text_unit(units, next++) & 0x3ff));
     } else if (c >> 11 == 0x1b) {
       c = UTF8_REPLACEMENT;  // Half a surrogate pair.
     }
@@ -113,8 +114,9 @@ static void append_literal(Buffer *out, const Units *units) {
 
 // Appends a space and the object's name, if it has one.
 static void append_name_field(Buffer *out, const HprofDump *dump, uint32_t node) {
-  Units units;
-  if (node == GRAPH_NONE || !find_units(dump, field_node(dump, node, HPROF_FIELD_NAME), &units)) {
+  HprofText units;
+  if (node == GRAPH_NONE ||
+      !hprof_find_text(dump, field_node(dump, node, HPROF_FIELD_NAME), &units)) {
     return;
   }
   buffer_append_byte(out, ' ');
@@ -136,7 +138,7 @@ void hprof_describe_object(Buffer *out, const HprofDump *dump, uint32_t node) {
     buffer_printf(out, "%s %s", class->is_module ? "module" : "class", class->name);
     return;
   }
-  Units units;
+  HprofText units;
   switch (class->kind) {
     case HPROF_KIND_NUMBER: append_double_field(out, dump, node, HPROF_FIELD_VALUE); break;
     case HPROF_KIND_BOOL:
@@ -157,7 +159,7 @@ void hprof_describe_object(Buffer *out, const HprofDump *dump, uint32_t node) {
       append_name_field(out, dump, node);
       break;
     default:
-      if (find_units(dump, node, &units)) {
+      if (hprof_find_text(dump, node, &units)) {
         append_literal(out, &units);
       } else {
         buffer_append_text(out, class->name);
@@ -253,7 +255,10 @@ void hprof_describe_root(Buffer *out, const HprofDump *dump, uint32_t root_index
     case HPROF_ROOT_JNI_GLOBAL:
       buffer_append_text(out, dump->is_wren ? "host handle" : "JNI global");
       break;
+    case HPROF_ROOT_JNI_MONITOR:
     case HPROF_ROOT_MONITOR: buffer_append_text(out, "held lock"); break;
+    case HPROF_ROOT_INTERNED_STRING: buffer_append_text(out, "interned string"); break;
+    case HPROF_ROOT_CUT_OFF: buffer_append_text(out, "(cut off)"); break;
     default: buffer_append_text(out, "VM root"); break;
   }
 }

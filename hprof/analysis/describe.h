@@ -8,6 +8,17 @@
 // A class's name without its module or package: "Session".
 const char *hprof_short_name(const HprofClass *class);
 
+// The code units of a string: Latin-1 bytes, or UTF-16 in either order.
+typedef struct {
+  const uint8_t *bytes;
+  uint32_t count, size;
+  bool is_big_endian;
+} HprofText;
+
+// Returns false unless the node is a string whose text is in the dump.
+bool hprof_find_text(const HprofDump *dump, uint32_t string, HprofText *units);
+uint32_t hprof_text_unit(const HprofText *units, size_t index);
+
 // A literal if the object has one, and otherwise its class and what sets it apart: `"user:17"`,
 // `1..5`, `List of 1,000`, `Thread "main"`, `main.Session`, `class main.Session`, `module main`.
 void hprof_describe_object(Buffer *out, const HprofDump *dump, uint32_t node);

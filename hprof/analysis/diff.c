@@ -1,31 +1,39 @@
-// What grew between two heaps. Ids mean nothing from one dump to the next, so classes are matched
-// by name.
+// How each class changed between two heaps.
+//
+// Ids mean nothing from one dump to the next, and nor does the number after a repeated name. So
+// classes are paired by their keys, and those that share one are added up.
 
 #include <stdlib.h>
 
 #include "hprof/analysis/analyzer.h"
-
-enum { GROWER_HOLDERS = 3 };
 
 // Sizes in a damaged dump can be anything, so these wrap rather than overflow.
 static int64_t plus(int64_t change, uint64_t amount) {
   return (int64_t)((uint64_t)change + amount);
 }
 
-static void add_classes(Analyzer *analyzer, Interner *names, const HeapAnalysis *heap) {
+// A row is named as its class is, less any number. The key says more only if that is needed.
+static const char *row_name(const Analyzer *analyzer, const HeapClass *class) {
+  size_t length = strlen(class->loose_key);
+  bool is_short = strncmp(class->name, class->loose_key, length) == 0;
+  return is_short || !analyzer_is_exact(analyzer) ? class->loose_key : class->key;
+}
+
+static void add_classes(Analyzer *analyzer, Interner *keys, const HeapAnalysis *heap) {
   bool is_current = heap == analyzer->result;
   uint64_t sign = is_current ? 1 : UINT64_MAX;
   __auto_type changes = &analyzer->result->diff.classes;
   for (size_t i = 0; i < heap->classes.count; i++) {
     const HeapClass *class = &heap->classes.items[i];
-    uint32_t index = interner_add(names, class->name, strlen(class->name));
+    const char *key = analyzer_is_exact(analyzer) ? class->key : class->loose_key;
+    uint32_t index = interner_add(keys, key, strlen(key));
     if (index == INTERNER_FAILED) {
       analyzer->failed = true;
       return;
     }
     HeapChange *change = &changes->items[index];
     if (index == changes->count) {
-      change->name = analyzer_copy_text(analyzer, class->name);
+      change->name = analyzer_copy_text(analyzer, row_name(analyzer, class));
       changes->count++;
     }
     if (is_current) change->count += class->count;
@@ -35,64 +43,65 @@ static void add_classes(Analyzer *analyzer, Interner *names, const HeapAnalysis 
   }
 }
 
+// Two modules of one name may each be alone in its dump.
+static void tell_rows_apart(Analyzer *analyzer, const Interner *keys) {
+  __auto_type changes = &analyzer->result->diff.classes;
+  Interner names = {0};
+  uint32_t *firsts = analyzer_scratch(analyzer, changes->count, sizeof *firsts);
+  for (uint32_t i = 0; i < changes->count && !analyzer->failed; i++) {
+    uint32_t known = interner_count(&names);
+    uint32_t name = interner_add(&names, changes->items[i].name, strlen(changes->items[i].name));
+    if (name == INTERNER_FAILED) {
+      analyzer->failed = true;
+    } else if (name == known) {
+      firsts[name] = i;
+    } else {
+      changes->items[i].name = analyzer_copy_text(analyzer, interner_text(keys, i));
+      changes->items[firsts[name]].name =
+          analyzer_copy_text(analyzer, interner_text(keys, firsts[name]));
+    }
+  }
+  free(firsts);
+  interner_free(&names);
+}
+
 static int compare_changes(const void *left, const void *right) {
   const HeapChange *a = left, *b = right;
   if (a->shallow_change != b->shallow_change) return a->shallow_change > b->shallow_change ? -1 : 1;
   return strcmp(a->name, b->name);
 }
 
-// A class with a mere few more instances may retain the growth, but is not what grew.
-static bool explains_growth(const HeapAnalysis *result, const HeapChange *change) {
-  return change->count_change > MAX(result->diff.count_change / 20, 0) &&
-         change->retained_change > MAX(result->diff.bytes_change / 10, 0);
-}
-
-// Marks the classes whose new instances are most to blame, and returns their name or NULL.
-static const char *find_grower(Analyzer *analyzer, Interner *names, bool *is_wanted) {
+// The changes must still be in the order of `keys`.
+static void find_growers(Analyzer *analyzer, const Interner *keys, const HeapAnalysis *baseline) {
   const HprofDump *dump = analyzer->dump;
-  const HeapAnalysis *result = analyzer->result;
-  const char *grower = NULL;
-  uint64_t most = 0;
+  int64_t *changes = analyzer_scratch(analyzer, dump->classes.count, sizeof *changes);
+  if (!changes) return;
   for (size_t i = 0; i < dump->classes.count; i++) {
     const HprofClass *class = &dump->classes.items[i];
-    uint32_t index = interner_add(names, class->name, strlen(class->name));
-    if (index == INTERNER_FAILED) analyzer->failed = true;
-    if (index >= result->diff.classes.count) continue;
-    const HeapChange *change = &result->diff.classes.items[index];
-    uint64_t blame = analyzer_blame(class, (uint64_t)change->retained_change);
-    if (!explains_growth(result, change) || blame <= most) continue;
-    most = blame;
-    grower = change->name;
+    const char *key = analyzer_is_exact(analyzer) ? class->key : class->loose_key;
+    uint32_t index = interner_find(keys, key, strlen(key));
+    if (index >= analyzer->result->diff.classes.count) continue;
+    changes[i] = analyzer->result->diff.classes.items[index].shallow_change;
   }
-  for (size_t i = 0; grower && i < dump->classes.count; i++) {
-    is_wanted[i] = strcmp(dump->classes.items[i].name, grower) == 0;
-  }
-  return grower;
-}
-
-// The changes must still be in the order of `names`.
-static void find_grower_holders(Analyzer *analyzer, Interner *names) {
-  HeapHolders *grower = &analyzer->result->diff.grower;
-  bool *is_wanted = analyzer_scratch(analyzer, analyzer->dump->classes.count, sizeof(bool));
-  if (!is_wanted) return;
-  grower->class_name = find_grower(analyzer, names, is_wanted);
-  if (grower->class_name) analyzer_find_holders(analyzer, is_wanted, GROWER_HOLDERS, grower);
-  free(is_wanted);
+  analyzer_find_growers(analyzer, baseline, changes);
+  free(changes);
 }
 
 void analyzer_compare(Analyzer *analyzer, const HeapAnalysis *baseline) {
   HeapAnalysis *result = analyzer->result;
   __auto_type changes = &result->diff.classes;
   result->diff.is_present = true;
+  if (baseline->cut) result->diff.baseline_cut = analyzer_copy_text(analyzer, baseline->cut);
   result->diff.count_change = (int64_t)(result->object_count - baseline->object_count);
   result->diff.bytes_change = (int64_t)(result->bytes - baseline->bytes);
   if (!ANALYZER_RESERVE(analyzer, changes, result->classes.count + baseline->classes.count)) return;
 
-  Interner names = {0};
-  add_classes(analyzer, &names, result);
-  add_classes(analyzer, &names, baseline);
-  find_grower_holders(analyzer, &names);
-  interner_free(&names);
+  Interner keys = {0};
+  add_classes(analyzer, &keys, result);
+  add_classes(analyzer, &keys, baseline);
+  tell_rows_apart(analyzer, &keys);
+  find_growers(analyzer, &keys, baseline);
+  interner_free(&keys);
 
   size_t kept = 0;
   for (size_t i = 0; i < changes->count; i++) {

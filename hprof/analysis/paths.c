@@ -87,9 +87,9 @@ static HeapStepKind element_kind(const Analyzer *analyzer, uint32_t array, uint3
   return kind == HPROF_KIND_FIBER ? HEAP_STEP_SLOT : HEAP_STEP_INDEX;
 }
 
-static Hop hop_to(const Analyzer *analyzer, uint32_t node) {
+static Hop hop_through(const Analyzer *analyzer, uint32_t holder, uint32_t slot, uint32_t node) {
   const HprofDump *dump = analyzer->dump;
-  Hop hop = {HEAP_STEP_FIELD, analyzer->paths.holder[node], analyzer->paths.slot[node], 1};
+  Hop hop = {HEAP_STEP_FIELD, holder, slot, 1};
   if (hop.holder == GRAPH_ROOT) {
     hop.kind = HEAP_STEP_ROOT;
     hop.count = !hprof_is_class(dump, node);
@@ -103,6 +103,10 @@ static Hop hop_to(const Analyzer *analyzer, uint32_t node) {
     hop.kind = HEAP_STEP_CAPTURED;
   }
   return hop;
+}
+
+static Hop hop_to(const Analyzer *analyzer, uint32_t node) {
+  return hop_through(analyzer, analyzer->paths.holder[node], analyzer->paths.slot[node], node);
 }
 
 static void append_field_name(Buffer *out, const HprofDump *dump, uint32_t slot) {
@@ -183,15 +187,14 @@ static void ends_add(Ends *ends, Hop hop) {
 }
 
 // A path starts at the last static field on it: how a JVM holds its classes is of no interest.
-static void trace_back(const Analyzer *analyzer, uint32_t node, Ends *ends) {
-  while (node != GRAPH_ROOT) {
-    Hop hop = hop_to(analyzer, node);
+static void trace_back(const Analyzer *analyzer, Hop hop, Ends *ends) {
+  for (; hop.holder != GRAPH_ROOT && !hprof_is_class(analyzer->dump, hop.holder);
+       hop = hop_to(analyzer, hop.holder)) {
     ends_add(ends, hop);
-    node = hop.holder;
-    if (node == GRAPH_ROOT || !hprof_is_class(analyzer->dump, node)) continue;
-    if (hop.kind != HEAP_STEP_VARIABLE) ends_add(ends, (Hop){HEAP_STEP_CLASS, node, 0, 1});
-    return;
   }
+  ends_add(ends, hop);
+  if (hop.holder == GRAPH_ROOT || hop.kind == HEAP_STEP_VARIABLE) return;
+  ends_add(ends, (Hop){HEAP_STEP_CLASS, hop.holder, 0, 1});
 }
 
 void heap_step_append(Buffer *out, const HeapStep *step) {
@@ -217,12 +220,11 @@ static const char *target_name(Analyzer *analyzer, uint32_t node) {
   return analyzer_copy_text(analyzer, hprof_short_name(hprof_class(analyzer->dump, node)));
 }
 
-HeapPath analyzer_path(Analyzer *analyzer, uint32_t node) {
+HeapPath analyzer_path_through(Analyzer *analyzer, uint32_t holder, uint32_t slot, uint32_t node) {
   HeapPath path = {0};
   Ends ends = {0};
-  if (analyzer->paths.holder[node] == GRAPH_NONE) return path;
   if (!ANALYZER_RESERVE(analyzer, &path.steps, COUNT_OF(ends.hops) + 1)) return path;
-  trace_back(analyzer, node, &ends);
+  trace_back(analyzer, hop_through(analyzer, holder, slot, node), &ends);
   for (uint64_t left = ends.seen; left > 0; left--) {
     if (ends.elided > 0 && path.steps.count == HEAD_STEPS) {
       Hop gap = {.kind = HEAP_STEP_ELIDED, .count = ends.elided};
@@ -234,6 +236,18 @@ HeapPath analyzer_path(Analyzer *analyzer, uint32_t node) {
   path.target = target_name(analyzer, node);
   path.text = join_steps(analyzer, &path);
   return path;
+}
+
+HeapPath analyzer_path(Analyzer *analyzer, uint32_t node) {
+  uint32_t holder = analyzer->paths.holder[node];
+  if (holder == GRAPH_NONE) return (HeapPath){0};
+  return analyzer_path_through(analyzer, holder, analyzer->paths.slot[node], node);
+}
+
+bool analyzer_is_shared(const Analyzer *analyzer, uint32_t node) {
+  uint32_t holder = analyzer->paths.holder[node];
+  while (retention_is_folded(&analyzer->retention, holder)) holder = analyzer->paths.holder[holder];
+  return holder != analyzer->retention.tree.parent[node];
 }
 
 const char *analyzer_step_from(Analyzer *analyzer, uint32_t holder, uint32_t node) {

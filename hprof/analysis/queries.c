@@ -1,4 +1,4 @@
-// The closer looks: a class's largest instances, who holds its instances, and the dominator tree.
+// The closer looks: a class's largest instances, and the dominator tree.
 
 #include <stdlib.h>
 
@@ -10,11 +10,6 @@ enum {
   LISTED_SHARE = 100,  // A branch is listed, and opened, if it retains one part in so many.
   ALWAYS_LISTED = 3,   // So many children are listed however small they are.
 };
-
-static bool is_wanted_node(const Analyzer *analyzer, const bool *is_wanted, uint32_t node) {
-  return is_wanted[analyzer->dump->class_of[node]] &&
-         retention_is_counted(&analyzer->retention, node);
-}
 
 static HeapInstance describe_instance(Analyzer *analyzer, uint32_t node) {
   const HprofDump *dump = analyzer->dump;
@@ -43,7 +38,7 @@ static HeapInstance describe_instance(Analyzer *analyzer, uint32_t node) {
 void analyzer_list_instances(Analyzer *analyzer, const bool *is_wanted) {
   Ranking ranking = {.limit = analyzer->query->top};
   for (uint32_t node = 1; node < analyzer->dump->graph.node_count; node++) {
-    if (!is_wanted_node(analyzer, is_wanted, node)) continue;
+    if (!analyzer_is_wanted(analyzer, is_wanted, node)) continue;
     ranking_offer(analyzer, &ranking, analyzer->retention.retained[node], node);
   }
   ranking_finish(&ranking);
@@ -54,86 +49,6 @@ void analyzer_list_instances(Analyzer *analyzer, const bool *is_wanted) {
     }
   }
   free(ranking.best.items);
-}
-
-// A path's shape is a hash of its steps, leaving out what sets the items of one collection apart:
-// indexes, keys, and links from an object to another of its class.
-static uint64_t shape_of(const Analyzer *analyzer, const uint64_t *shapes, uint32_t node) {
-  const HprofDump *dump = analyzer->dump;
-  uint32_t holder = analyzer->paths.holder[node];
-  uint64_t step = analyzer->paths.slot[node];
-  if (holder == GRAPH_ROOT) {
-    step = dump->roots.items[step].tag;
-  } else if (hprof_kind(dump, holder) == HPROF_KIND_ARRAY) {
-    uint32_t owner = analyzer->paths.holder[holder];
-    step = owner != GRAPH_ROOT && hprof_kind(dump, owner) == HPROF_KIND_MAP ? step % 2 : 0;
-  } else if (dump->class_of[holder] == dump->class_of[node] && !hprof_is_class(dump, holder)) {
-    return shapes[holder];
-  }
-  return hash_word(shapes[holder] + hash_word(step << 32 | dump->class_of[node])) | 1;
-}
-
-typedef struct {
-  uint32_t example;  // The nearest to a root.
-  uint64_t count, shallow_bytes;
-} Group;
-
-typedef struct {
-  ARRAY(Group) groups;
-  WordMap places;  // From shape to index plus one.
-} Grouping;
-
-static bool add_to_group(Grouping *grouping, uint64_t shape, uint32_t node, uint64_t bytes) {
-  uint64_t *place = word_map_insert(&grouping->places, shape);
-  if (!place) return false;
-  if (*place == 0) {
-    if (!ARRAY_PUSH(&grouping->groups, (Group){.example = node})) return false;
-    *place = grouping->groups.count;
-  }
-  Group *group = &grouping->groups.items[*place - 1];
-  group->count++;  // NOLINT(clang-analyzer-core.NullDereference): a place implies a group.
-  group->shallow_bytes += bytes;
-  return true;
-}
-
-static void group_by_shape(Analyzer *analyzer, const bool *is_wanted, Grouping *grouping) {
-  uint64_t *shapes = analyzer_scratch(analyzer, analyzer->dump->graph.node_count, sizeof *shapes);
-  for (uint32_t i = 0; i < analyzer->paths.count && !analyzer->failed; i++) {
-    graph_progress(analyzer->progress, "grouping paths", i, analyzer->paths.count);
-    uint32_t node = analyzer->paths.order[i];
-    shapes[node] = shape_of(analyzer, shapes, node);
-    if (is_wanted_node(analyzer, is_wanted, node) &&
-        !add_to_group(grouping, shapes[node], node, analyzer->retention.shallow[node])) {
-      analyzer->failed = true;
-    }
-  }
-  free(shapes);
-}
-
-void analyzer_find_holders(Analyzer *analyzer, const bool *is_wanted, size_t limit,
-                           HeapHolders *result) {
-  for (uint32_t node = 1; node < analyzer->dump->graph.node_count; node++) {
-    if (!is_wanted_node(analyzer, is_wanted, node)) continue;
-    result->count++;
-    result->unreachable_count += !retention_is_reachable(&analyzer->retention, node);
-  }
-  Grouping grouping = {0};
-  group_by_shape(analyzer, is_wanted, &grouping);
-  Ranking ranking = {.limit = limit};
-  for (uint32_t i = 0; i < grouping.groups.count; i++) {
-    ranking_offer(analyzer, &ranking, grouping.groups.items[i].count, i);
-  }
-  ranking_finish(&ranking);
-  if (grouping.groups.items && ANALYZER_RESERVE(analyzer, &result->holders, ranking.best.count)) {
-    for (size_t i = 0; i < ranking.best.count; i++) {
-      Group group = grouping.groups.items[ranking.best.items[i].item];
-      result->holders.items[result->holders.count++] =
-          (HeapHolder){group.count, group.shallow_bytes, analyzer_path(analyzer, group.example)};
-    }
-  }
-  free(ranking.best.items);
-  free(grouping.groups.items);
-  word_map_free(&grouping.places);
 }
 
 static void add_branch(Analyzer *analyzer, HeapBranch branch) {

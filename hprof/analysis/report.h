@@ -9,6 +9,7 @@ typedef struct {
   size_t max_classes;  // In a table.
   size_t width;        // Paths are broken between steps to fit it.
   bool has_color;
+  bool lists_duplicates;  // In place of the overview, which has only the worst.
 } HeapTextStyle;
 
 // Appends the totals, and then the answers to the query or, if it asked nothing, the classes and

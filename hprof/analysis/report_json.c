@@ -63,6 +63,51 @@ static void put_totals(Buffer *out, const HeapAnalysis *analysis) {
   json_close(out, '}');
 }
 
+static void put_ways(Buffer *out, const char *key, const HeapHolder *ways, size_t count) {
+  json_open(out, key, '[');
+  for (size_t i = 0; i < count; i++) {
+    json_open(out, NULL, '{');
+    json_count(out, "count", ways[i].count);
+    if (strcmp(key, "holders") == 0) json_count(out, "shallow", ways[i].shallow_bytes);
+    if (ways[i].bytes_change > 0) {
+      json_integer(out, "count_change", ways[i].count_change);
+      json_integer(out, "bytes_change", ways[i].bytes_change);
+    }
+    put_path(out, "example", &ways[i].example);
+    json_close(out, '}');
+  }
+  json_close(out, ']');
+}
+
+static void put_holders(Buffer *out, const char *key, const HeapHolders *paths) {
+  json_open(out, key, '{');
+  if (paths->class_name) json_text(out, "class", paths->class_name);
+  json_count(out, "count", paths->count);
+  json_count(out, "unreachable", paths->unreachable_count);
+  put_ways(out, "holders", paths->holders.items, paths->holders.count);
+  put_ways(out, "sharers", paths->sharers.items, paths->sharers.count);
+  json_count(out, "unlisted_sharers", paths->unlisted_sharer_count);
+  json_close(out, '}');
+}
+
+static void put_duplicates(Buffer *out, const HeapAnalysis *analysis) {
+  json_open(out, "duplicate_strings", '{');
+  json_count(out, "spare", analysis->duplicates.spare_count);
+  json_count(out, "wasted", analysis->duplicates.wasted_bytes);
+  json_open(out, "worst", '[');
+  for (size_t i = 0; i < analysis->duplicates.worst.count; i++) {
+    const HeapDuplicate *duplicate = &analysis->duplicates.worst.items[i];
+    json_open(out, NULL, '{');
+    json_text(out, "text", duplicate->text);
+    json_count(out, "count", duplicate->count);
+    json_count(out, "wasted", duplicate->wasted_bytes);
+    put_path(out, "example", &duplicate->example);
+    json_close(out, '}');
+  }
+  json_close(out, ']');
+  json_close(out, '}');
+}
+
 static void put_suspects(Buffer *out, const HeapAnalysis *analysis) {
   json_open(out, "suspects", '[');
   for (size_t i = 0; i < analysis->suspects.count; i++) {
@@ -73,6 +118,10 @@ static void put_suspects(Buffer *out, const HeapAnalysis *analysis) {
     put_path(out, "path", &suspect->path);
     put_classes(out, "piles", suspect->piles.items, suspect->piles.count);
     put_path(out, "example", &suspect->example);
+    if (suspect->point_holders.sharers.count > 0)
+      put_holders(out, "shared", &suspect->point_holders);
+    if (suspect->pile_holders.sharers.count > 0)
+      put_holders(out, "shared_pile", &suspect->pile_holders);
     json_close(out, '}');
   }
   json_close(out, ']');
@@ -101,24 +150,6 @@ static void put_instances(Buffer *out, const HeapAnalysis *analysis) {
   json_open(out, "largest", '[');
   for (size_t i = 0; i < instances->largest.count; i++) {
     put_instance(out, &instances->largest.items[i]);
-  }
-  json_close(out, ']');
-  json_close(out, '}');
-}
-
-static void put_holders(Buffer *out, const char *key, const HeapHolders *paths) {
-  json_open(out, key, '{');
-  json_text(out, "class", paths->class_name);
-  json_count(out, "count", paths->count);
-  json_count(out, "unreachable", paths->unreachable_count);
-  json_open(out, "holders", '[');
-  for (size_t i = 0; i < paths->holders.count; i++) {
-    const HeapHolder *holder = &paths->holders.items[i];
-    json_open(out, NULL, '{');
-    json_count(out, "count", holder->count);
-    json_count(out, "shallow", holder->shallow_bytes);
-    put_path(out, "example", &holder->example);
-    json_close(out, '}');
   }
   json_close(out, ']');
   json_close(out, '}');
@@ -159,8 +190,12 @@ static void put_diff(Buffer *out, const HeapAnalysis *analysis, size_t max_class
     json_close(out, '}');
   }
   json_close(out, ']');
-  if (diff->grower.class_name) {
-    put_holders(out, "grower", &diff->grower);
+  if (diff->baseline_cut) json_text(out, "cut", diff->baseline_cut);
+  json_open(out, "growers", '[');
+  for (size_t i = 0; i < diff->growers.count; i++) put_holders(out, NULL, &diff->growers.items[i]);
+  json_close(out, ']');
+  if (diff->growers.count > 0) {
+    put_holders(out, "grower", &diff->growers.items[0]);
   } else {
     json_literal(out, "grower", "null");
   }
@@ -171,9 +206,12 @@ void heap_report_json(Buffer *out, const HeapAnalysis *analysis, size_t max_clas
   buffer_append_byte(out, '{');
   json_text(out, "source", analysis->is_wren ? "wren" : "jvm");
   json_count(out, "time_ms", analysis->time_ms);
+  if (analysis->cut) json_text(out, "cut", analysis->cut);
+  if (analysis->are_sizes_guessed) json_literal(out, "estimated_sizes", "true");
   put_totals(out, analysis);
   put_classes(out, "classes", analysis->classes.items, MIN(analysis->classes.count, max_classes));
   put_suspects(out, analysis);
+  put_duplicates(out, analysis);
   if (analysis->instances.class_name) put_instances(out, analysis);
   if (analysis->paths.class_name) put_holders(out, "paths", &analysis->paths);
   if (analysis->dominators.is_present) put_dominators(out, analysis);

@@ -12,6 +12,11 @@ typedef struct {
 
 // Where a label and its value start, below a numbered item.
 enum { LABEL_COLUMN = 5, VALUE_COLUMN = 15 };
+// Where a table's text starts, after a count and a size.
+enum { ROW_TEXT_COLUMN = 25 };
+
+// The overview lists a few duplicates, if they are a tenth of the heap or else a large amount.
+enum { OVERVIEW_DUPLICATES = 3, NOTABLE_WASTE = 64 * 1024, LEAST_WASTE = 1024 };
 
 static void put(const Page *page, const char *text) { text_append_printable_text(page->out, text); }
 
@@ -75,6 +80,15 @@ static void put_label(const Page *page, const char *label) {
   buffer_printf(page->out, "%*s%-*s", LABEL_COLUMN, "", VALUE_COLUMN - LABEL_COLUMN, label);
 }
 
+static void put_cut(const Page *page, const char *dump, const char *cause) {
+  buffer_printf(page->out, "Only a part of %s was read: ", dump);
+  put(page, cause);
+  put(page, ".");
+  buffer_append_text(
+      page->out,
+      "\nIts counts and sizes are too low, and \"(cut off)\" stands for a holder that it lacks.\n");
+}
+
 static void put_totals(const Page *page) {
   const HeapAnalysis *heap = page->analysis;
   buffer_printf(page->out, "%s in %s object%s of %s class%s, held by %s root%s\n",
@@ -82,6 +96,11 @@ static void put_totals(const Page *page) {
                 plural(heap->object_count, "s"), text_count(heap->classes.count).text,
                 plural(heap->classes.count, "es"), text_count(heap->root_count).text,
                 plural(heap->root_count, "s"));
+  if (heap->cut) put_cut(page, "the dump", heap->cut);
+  if (heap->are_sizes_guessed) {
+    buffer_append_text(
+        page->out, "Sizes are estimates: the dump does not say how its JVM laid objects out.\n");
+  }
   if (heap->unreachable_count > 0) {
     buffer_printf(page->out, "Of that, %s in %s object%s is unreachable or only weakly held.\n",
                   text_size(heap->unreachable_bytes).text, text_count(heap->unreachable_count).text,
@@ -112,6 +131,27 @@ static void put_classes(const Page *page, const HeapClass *classes, size_t count
   put_rest_of_table(page, count);
 }
 
+static void put_unlisted_sharers(const Page *page, const HeapHolders *holders, int indent) {
+  if (holders->unlisted_sharer_count == 0) return;
+  buffer_printf(page->out, "%*s... and %s more; see --top\n", indent, "",
+                text_count(holders->unlisted_sharer_count).text);
+}
+
+static void put_pile_holders(const Page *page, const HeapHolders *pile) {
+  put_label(page, "shared");
+  buffer_append_text(page->out, "Removing one holder frees nothing that another holds too:\n");
+  for (size_t i = 0; i < pile->holders.count + pile->sharers.count; i++) {
+    const HeapHolder *holder = i < pile->holders.count
+                                   ? &pile->holders.items[i]
+                                   : &pile->sharers.items[i - pile->holders.count];
+    size_t line_start = page->out->length;
+    put_label(page, "");
+    buffer_printf(page->out, "%s by ", text_count(holder->count).text);
+    put_path(page, &holder->example, page->out->length - line_start);
+  }
+  put_unlisted_sharers(page, pile, VALUE_COLUMN);
+}
+
 static void put_suspect(const Page *page, const HeapSuspect *suspect, size_t number) {
   buffer_printf(page->out, "%3zu. %s (%s%%) is kept alive by ", number,
                 text_size(suspect->bytes).text, share_of_heap(page, suspect->bytes).text);
@@ -121,6 +161,11 @@ static void put_suspect(const Page *page, const HeapSuspect *suspect, size_t num
     put_label(page, "held by");
     put_path(page, &suspect->path, VALUE_COLUMN);
   }
+  for (size_t i = 0; i < suspect->point_holders.sharers.count; i++) {
+    put_label(page, "and by");
+    put_path(page, &suspect->point_holders.sharers.items[i].example, VALUE_COLUMN);
+  }
+  put_unlisted_sharers(page, &suspect->point_holders, VALUE_COLUMN);
   for (size_t i = 0; i < suspect->piles.count; i++) {
     const HeapClass *pile = &suspect->piles.items[i];
     put_label(page, i == 0 ? "piled up" : "");
@@ -128,7 +173,9 @@ static void put_suspect(const Page *page, const HeapSuspect *suspect, size_t num
     put(page, pile->name);
     buffer_printf(page->out, ", retaining %s\n", text_size(pile->retained_bytes).text);
   }
-  if (suspect->example.text) {
+  if (suspect->pile_holders.sharers.count > 0) {
+    put_pile_holders(page, &suspect->pile_holders);
+  } else if (suspect->example.text) {
     put_label(page, "such as");
     put_path(page, &suspect->example, VALUE_COLUMN);
   }
@@ -144,9 +191,35 @@ static void put_suspects(const Page *page) {
   }
 }
 
+static void put_duplicates(const Page *page, size_t limit) {
+  __auto_type duplicates = &page->analysis->duplicates;
+  put_heading(page, "Duplicate strings", "");
+  if (duplicates->spare_count == 0) {
+    buffer_append_text(page->out, "  None: no two strings are equal.\n");
+    return;
+  }
+  buffer_printf(page->out, "  Keeping one of each would save %s (%s%%), in %s string%s.\n",
+                text_size(duplicates->wasted_bytes).text,
+                share_of_heap(page, duplicates->wasted_bytes).text,
+                text_count(duplicates->spare_count).text, plural(duplicates->spare_count, "s"));
+  buffer_printf(page->out, "%12s %10s  Text\n", "Copies", "Wasted");
+  for (size_t i = 0; i < MIN(duplicates->worst.count, limit); i++) {
+    const HeapDuplicate *duplicate = &duplicates->worst.items[i];
+    buffer_printf(page->out, "%12s %10s  ", text_count(duplicate->count).text,
+                  text_size(duplicate->wasted_bytes).text);
+    put(page, duplicate->text);
+    buffer_printf(page->out, "\n%*s", ROW_TEXT_COLUMN, "");
+    put_path(page, &duplicate->example, ROW_TEXT_COLUMN);
+  }
+}
+
 static void put_overview(const Page *page) {
   put_heading(page, "Classes by retained size", "");
   put_classes(page, page->analysis->classes.items, page->analysis->classes.count);
+  uint64_t waste = page->analysis->duplicates.wasted_bytes;
+  if (waste >= MIN(MAX(page->analysis->bytes / 10, LEAST_WASTE), NOTABLE_WASTE)) {
+    put_duplicates(page, OVERVIEW_DUPLICATES);
+  }
   put_suspects(page);
 }
 
@@ -181,6 +254,28 @@ static void put_instances(const Page *page) {
   }
 }
 
+static void put_sharers(const Page *page, const HeapHolders *paths) {
+  if (paths->sharers.count == 0) return;
+  buffer_append_text(page->out, "  Removing one holder frees nothing that these hold too:\n");
+  for (size_t i = 0; i < paths->sharers.count; i++) {
+    buffer_printf(page->out, "%12s %10s  ", text_count(paths->sharers.items[i].count).text, "");
+    put_path(page, &paths->sharers.items[i].example, ROW_TEXT_COLUMN);
+  }
+  put_unlisted_sharers(page, paths, 2);
+}
+
+static void put_grower(const Page *page, const HeapHolders *grower) {
+  put_heading(page, "Who holds ", grower->class_name);
+  buffer_printf(page->out, "%12s %10s  Held like this\n", "Count", "Growth");
+  for (size_t i = 0; i < grower->holders.count; i++) {
+    const HeapHolder *holder = &grower->holders.items[i];
+    buffer_printf(page->out, "%12s %10s  ", with_sign(holder->count_change, text_count).text,
+                  with_sign(holder->bytes_change, text_size).text);
+    put_path(page, &holder->example, ROW_TEXT_COLUMN);
+  }
+  put_sharers(page, grower);
+}
+
 static void put_holders(const Page *page, const HeapHolders *paths) {
   put_heading(page, "Who holds ", paths->class_name);
   if (paths->count == 0) {
@@ -202,6 +297,7 @@ static void put_holders(const Page *page, const HeapHolders *paths) {
     buffer_printf(page->out, "%12s %10s  unreachable\n", text_count(paths->unreachable_count).text,
                   "");
   }
+  put_sharers(page, paths);
 }
 
 static void put_dominators(const Page *page) {
@@ -226,6 +322,7 @@ static void put_dominators(const Page *page) {
 static void put_diff(const Page *page) {
   __auto_type diff = &page->analysis->diff;
   put_heading(page, "Change since the earlier dump", "");
+  if (diff->baseline_cut) put_cut(page, "the earlier dump", diff->baseline_cut);
   if (diff->classes.count == 0) {
     buffer_append_text(page->out, "  None: every class has the same count and size.\n");
     return;
@@ -246,11 +343,7 @@ static void put_diff(const Page *page) {
     end_line(page);
   }
   put_rest_of_table(page, diff->classes.count);
-  if (diff->grower.class_name) {
-    put_holders(page, &diff->grower);
-  } else if (diff->bytes_change > 0) {
-    put_suspects(page);  // Objects grew in size, not in number.
-  }
+  for (size_t i = 0; i < diff->growers.count; i++) put_grower(page, &diff->growers.items[i]);
 }
 
 void heap_report_text(Buffer *out, const HeapAnalysis *analysis, const HeapTextStyle *style) {
@@ -261,5 +354,6 @@ void heap_report_text(Buffer *out, const HeapAnalysis *analysis, const HeapTextS
   if (analysis->instances.class_name) put_instances(&page);
   if (analysis->paths.class_name) put_holders(&page, &analysis->paths);
   if (analysis->dominators.is_present) put_dominators(&page);
+  if (style->lists_duplicates) put_duplicates(&page, SIZE_MAX);
   if (out->length == totals_end) put_overview(&page);
 }

@@ -17,6 +17,7 @@ enum {
   MANY_CHILDREN = 32,     // A node with so many is a collection, wherever it is.
   MANY_INSTANCES = 10,
   MAX_PILES = 3,
+  LEAST_HOLDERS = 10,  // So many are listed even if the query's `top` is less.
 };
 
 typedef struct {
@@ -105,6 +106,63 @@ static void rank_piles(Hunt *hunt, uint64_t bytes, Ranking *ranking) {
   ranking_finish(ranking);
 }
 
+static bool is_of_class(const Hunt *hunt, uint32_t node, uint32_t class_index) {
+  return is_instance(hunt, node) && hunt->analyzer->dump->class_of[node] == class_index;
+}
+
+// Marks the main pile, and those of the other piles that are shared and lie outside it. Returns
+// false if nothing in the pile is shared, which spares a search of the whole heap.
+static bool mark_pile(const Hunt *hunt, uint32_t point, const Ranking *piles, bool *is_member) {
+  uint64_t open = 0;
+  bool has_shared = false;
+  for (RetentionWalk walk = retention_walk(point); next_in_pile(hunt, &walk);) {
+    bool is_main = is_of_class(hunt, walk.node, piles->best.items[0].item);
+    if (is_main) open += walk.is_leaving ? -1 : 1;
+    if (walk.is_leaving) continue;
+    bool is_shared = analyzer_is_shared(hunt->analyzer, walk.node);
+    has_shared |= is_shared;
+    is_member[walk.node] = is_main;
+    for (size_t i = 1; i < piles->best.count && is_shared && open == 0; i++) {
+      is_member[walk.node] |= is_of_class(hunt, walk.node, piles->best.items[i].item);
+    }
+  }
+  return has_shared;
+}
+
+// Two variables of one module make no difference to the dominator tree.
+static bool may_have_second_name(const Hunt *hunt, uint32_t point) {
+  const Graph *graph = &hunt->analyzer->dump->graph;
+  uint32_t holder = hunt->analyzer->paths.holder[point], names = 0;
+  for (uint32_t edge = graph->first_edge[holder]; edge < graph->first_edge[holder + 1]; edge++) {
+    names += graph->targets[edge] == point;
+  }
+  return names > 1 || analyzer_is_shared(hunt->analyzer, point);
+}
+
+static void find_holders(const Hunt *hunt, uint32_t point, const Ranking *piles,
+                         HeapSuspect *suspect) {
+  Analyzer *analyzer = hunt->analyzer;
+  size_t limit = MAX(analyzer->query->top, LEAST_HOLDERS);
+  bool *is_member = analyzer_scratch(analyzer, analyzer->dump->graph.node_count, sizeof *is_member);
+  if (!is_member) return;
+  if (is_instance(hunt, point) && may_have_second_name(hunt, point)) {
+    is_member[point] = true;
+    analyzer_find_holders(analyzer, is_member, limit, &suspect->point_holders);
+    is_member[point] = false;
+  }
+  if (piles->best.count > 0 && mark_pile(hunt, point, piles, is_member)) {
+    analyzer_find_holders(analyzer, is_member, limit, &suspect->pile_holders);
+    // A variable for the current item is no second holder of the pile.
+    __auto_type sharers = &suspect->pile_holders.sharers;
+    while (sharers->count > 0 &&
+           sharers->items[sharers->count - 1].count < suspect->pile_holders.count / 100) {
+      sharers->count--;
+      suspect->pile_holders.unlisted_sharer_count = 0;
+    }
+  }
+  free(is_member);
+}
+
 static void add_suspect(Hunt *hunt, uint32_t point, uint64_t bytes, const Ranking *piles) {
   Analyzer *analyzer = hunt->analyzer;
   HeapSuspect suspect = {.point = analyzer_object(analyzer, point),
@@ -118,6 +176,7 @@ static void add_suspect(Hunt *hunt, uint32_t point, uint64_t bytes, const Rankin
     }
     suspect.example = analyzer_path(analyzer, find_example(hunt, point, piles->best.items[0].item));
   }
+  find_holders(hunt, point, piles, &suspect);
   HeapSuspect *suspects = analyzer->result->suspects.items;
   size_t place = analyzer->result->suspects.count++;
   for (; place > 0 && suspects[place - 1].bytes < suspect.bytes; place--) {

@@ -25,9 +25,22 @@ bool hprof_out_of_memory(HprofReader *reader) {
   return error_out_of_memory(reader->error);
 }
 
+bool hprof_accept_cut(HprofReader *reader) {
+  HprofDump *dump = reader->dump;
+  if (reader->status != STATUS_BAD_DATA) return false;
+  if (!reader->is_partial) {
+    Error cause = *reader->error;
+    return error_set(reader->error, "%s; --partial reads what comes before", cause.message);
+  }
+  if (!dump->is_cut) dump->cut = *reader->error;
+  dump->is_cut = true;
+  reader->status = STATUS_OK;
+  return true;
+}
+
 static ExitStatus read_bytes(HprofReader *reader) {
   bool was_read = hprof_inflate(reader) && hprof_scan(reader) && hprof_resolve_classes(reader) &&
-                  hprof_link(reader);
+                  (reader->dump->is_cut ? hprof_link_part(reader) : hprof_link(reader));
   free(reader->ids.items);
   word_map_free(&reader->class_loads);
   word_map_free(&reader->classes);
@@ -35,9 +48,11 @@ static ExitStatus read_bytes(HprofReader *reader) {
   return reader->status;
 }
 
-ExitStatus hprof_dump_open(HprofDump *dump, const char *path, Progress *progress, Error *error) {
+ExitStatus hprof_dump_open(HprofDump *dump, const char *path, bool is_partial, Progress *progress,
+                           Error *error) {
   *dump = (HprofDump){0};
-  HprofReader reader = {.dump = dump, .progress = progress, .error = error};
+  HprofReader reader = {
+      .dump = dump, .progress = progress, .error = error, .is_partial = is_partial};
   if (!hprof_load_file(&reader, path)) {
     hprof_dump_free(dump);
   } else if (read_bytes(&reader) != STATUS_OK) {
@@ -53,9 +68,18 @@ ExitStatus hprof_dump_from_memory(HprofDump *dump, const void *bytes, size_t len
   return read_bytes(&(HprofReader){.dump = dump, .progress = progress, .error = error});
 }
 
+ExitStatus hprof_dump_from_part(HprofDump *dump, const void *bytes, size_t length, Error *error) {
+  *dump = (HprofDump){.bytes = bytes, .length = length};
+  return read_bytes(&(HprofReader){.dump = dump, .error = error, .is_partial = true});
+}
+
 void hprof_dump_free(HprofDump *dump) {
   hprof_unload(dump);
-  for (size_t i = 0; i < dump->classes.count; i++) free(dump->classes.items[i].name);
+  for (size_t i = 0; i < dump->classes.count; i++) {
+    free(dump->classes.items[i].name);
+    free(dump->classes.items[i].key);
+    free(dump->classes.items[i].loose_key);
+  }
   void *arrays[] = {dump->graph.first_edge, dump->graph.targets, dump->slots,
                     dump->offsets.items,    dump->class_of,      dump->classes.items,
                     dump->fields.items,     dump->roots.items};
@@ -79,10 +103,9 @@ uint64_t hprof_size(const HprofDump *dump, uint32_t node) {
   if (hprof_is_class(dump, node)) return 0;
   const HprofClass *class = hprof_class(dump, node);
   if (class->kind != HPROF_KIND_ARRAY) return class->instance_size;
-  uint64_t element_size = hprof_type_size(hprof_element_type(dump, node), dump->reference_size);
-  uint64_t size =
-      dump->header_size + sizeof(uint32_t) + element_size * hprof_array_length(dump, node);
-  return (size + 7) / 8 * 8;
+  uint64_t element_size = hprof_type_size(hprof_element_type(dump, node), dump->layout.reference);
+  return hprof_align(dump,
+                     dump->layout.array_header + element_size * hprof_array_length(dump, node));
 }
 
 // A class's slots rise, as do an array's and the roots'; an instance's jump to each superclass.

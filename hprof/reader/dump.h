@@ -46,7 +46,10 @@ typedef enum {
 
 typedef struct {
   HprofName raw_name;  // "main/Node", "[B"
-  char *name;          // "main.Node", "byte[]"; for a module, "main".
+  char *name;          // "main.Node", "byte[]"; for a module, "main". See names.c.
+  // What it is in any dump of the program: "shop/model.Node", and "model.Node" for comparing with
+  // a dump that has no paths. Neither has a number, so several classes may share them.
+  char *key, *loose_key;
   HprofKind kind;
   bool is_module;
   bool is_root;
@@ -73,6 +76,12 @@ typedef struct {
 #define HPROF_SLOT_SIGNERS (UINT32_MAX - 1)
 #define HPROF_SLOT_DOMAIN UINT32_MAX
 
+// How objects lay in the heap that was dumped, in bytes.
+typedef struct {
+  uint32_t header, array_header, reference, alignment;
+  bool is_guess;  // The dump does not say.
+} HprofLayout;
+
 typedef struct {
   const uint8_t *bytes;
   size_t length;
@@ -81,9 +90,14 @@ typedef struct {
 
   uint32_t id_size;
   uint64_t time_ms;
-  bool is_wren;                          // It has a module, so it follows the mapping in format.h.
-  uint32_t header_size, reference_size;  // In the heap that was dumped.
-  uint64_t dangling_count;               // References to objects that the file lacks.
+  bool is_wren;           // It has a module, so it follows the mapping in format.h.
+  bool has_module_paths;  // It follows version 2 of that mapping, or a later one.
+  HprofLayout layout;
+  uint64_t dangling_count;  // References to objects that the file lacks.
+
+  bool is_cut;
+  Error cut;              // Where and why the reading stopped.
+  size_t stand_in_count;  // The last so many roots are HPROF_ROOT_CUT_OFF.
 
   Graph graph;
   uint32_t *slots;        // For each edge.
@@ -101,11 +115,15 @@ typedef struct {
 // Both take plain or gzipped data. They return STATUS_BAD_DATA, with the offset in the error, if it
 // is cut or damaged, and STATUS_RUNTIME_ERROR if memory runs out. A file can also give
 // STATUS_NO_INPUT or STATUS_IO_ERROR. A failure leaves nothing to free. `progress` may be NULL.
-MUST_CHECK ExitStatus hprof_dump_open(HprofDump *dump, const char *path, Progress *progress,
-                                      Error *error);
+//
+// A *partial* reading ends at the first record that is cut or damaged, and keeps what came before.
+MUST_CHECK ExitStatus hprof_dump_open(HprofDump *dump, const char *path, bool is_partial,
+                                      Progress *progress, Error *error);
 // The bytes must outlive the dump.
 MUST_CHECK ExitStatus hprof_dump_from_memory(HprofDump *dump, const void *bytes, size_t length,
                                              Progress *progress, Error *error);
+MUST_CHECK ExitStatus hprof_dump_from_part(HprofDump *dump, const void *bytes, size_t length,
+                                           Error *error);
 void hprof_dump_free(HprofDump *dump);
 
 // Reads a big-endian number of 1, 2, 4 or 8 bytes.
@@ -147,9 +165,13 @@ static inline size_t hprof_body(const HprofDump *dump, uint32_t node) {
   return dump->offsets.items[node] + 1 + dump->id_size + 4;
 }
 
+static inline bool hprof_is_primitive_array(HprofSubTag tag) {
+  return tag == HPROF_PRIMITIVE_ARRAY || tag == HPROF_BARE_ARRAY;
+}
+
 // The offset of an instance's first field, or an array's first element.
 static inline size_t hprof_values(const HprofDump *dump, uint32_t node) {
-  bool is_primitive = hprof_tag(dump, node) == HPROF_PRIMITIVE_ARRAY;
+  bool is_primitive = hprof_is_primitive_array(hprof_tag(dump, node));
   return hprof_body(dump, node) + 4 + (is_primitive ? 1 : dump->id_size);
 }
 
@@ -174,7 +196,11 @@ static inline HprofKind hprof_kind(const HprofDump *dump, uint32_t node) {
   return hprof_is_class(dump, node) ? HPROF_KIND_PLAIN : hprof_class(dump, node)->kind;
 }
 
-// The bytes that the object itself takes in the heap, as VisualVM counts them. A class takes none.
+static inline uint64_t hprof_align(const HprofDump *dump, uint64_t size) {
+  return (size + dump->layout.alignment - 1) & ~(uint64_t)(dump->layout.alignment - 1);
+}
+
+// The bytes that the object itself takes in the heap. A class takes none.
 uint64_t hprof_size(const HprofDump *dump, uint32_t node);
 
 // Returns the node that `holder` has in `slot`, or GRAPH_NONE.

@@ -99,7 +99,7 @@ bool hprof_inflate(HprofReader *reader) {
   z_stream stream = {0};
   if (inflateInit2(&stream, GZIP_WINDOW_BITS) != Z_OK) return hprof_out_of_memory(reader);
   Buffer plain = {0};
-  reader->was_inflated = inflate_streams(reader, &stream, &plain);
+  reader->was_inflated = inflate_streams(reader, &stream, &plain) || hprof_accept_cut(reader);
   inflateEnd(&stream);
   adopt(dump, plain);
   return reader->was_inflated;

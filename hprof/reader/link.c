@@ -112,17 +112,17 @@ static void link_array(Linker *linker, uint32_t node) {
   for (uint32_t i = 0; i < length; i++) link_id_at(linker, values + (size_t)i * dump->id_size, i);
 }
 
-// Returns the index of the node's class, or GRAPH_NONE.
-static uint32_t find_class(const Linker *linker, uint32_t node, HprofSubTag tag) {
-  const HprofDump *dump = linker->dump;
-  if (tag == HPROF_PRIMITIVE_ARRAY) {
+uint32_t hprof_find_class(const HprofReader *reader, uint32_t node) {
+  const HprofDump *dump = reader->dump;
+  HprofSubTag tag = hprof_tag(dump, node);
+  if (hprof_is_primitive_array(tag)) {
     HprofType type = hprof_element_type(dump, node);
     if (type == HPROF_REFERENCE) return GRAPH_NONE;
     return (uint32_t)dump->classes.count - 1 - (HPROF_LONG - type);
   }
   size_t id_offset = hprof_body(dump, node) + (tag == HPROF_INSTANCE ? 0 : 4);
   uint64_t id = tag == HPROF_CLASS ? hprof_id(dump, node) : hprof_id_at(dump, id_offset);
-  const uint64_t *index = word_map_find(&linker->reader->classes, id);
+  const uint64_t *index = word_map_find(&reader->classes, id);
   return index ? (uint32_t)*index : GRAPH_NONE;
 }
 
@@ -130,7 +130,7 @@ static bool link_node(Linker *linker, uint32_t node) {
   HprofDump *dump = linker->dump;
   size_t offset = dump->offsets.items[node];
   HprofSubTag tag = hprof_tag(dump, node);
-  dump->class_of[node] = find_class(linker, node, tag);
+  dump->class_of[node] = hprof_find_class(linker->reader, node);
   if (dump->class_of[node] == GRAPH_NONE) {
     return hprof_reject(linker->reader, offset, "an object's class is not in the dump");
   }
@@ -170,6 +170,11 @@ bool hprof_link(HprofReader *reader) {
   size_t count = dump->offsets.count;
   size_t buckets = 16;
   while (buckets < count) buckets *= 2;
+  // A cut dump is linked twice.
+  void *earlier[] = {dump->class_of, dump->graph.first_edge, dump->graph.targets, dump->slots};
+  for (size_t i = 0; i < COUNT_OF(earlier); i++) free(earlier[i]);
+  dump->dangling_count = 0;
+
   Linker linker = {.reader = reader, .dump = dump, .mask = buckets - 1};
   linker.heads = calloc(buckets, sizeof *linker.heads);
   linker.next = calloc(count + 1, sizeof *linker.next);

@@ -27,8 +27,10 @@ ALWAYS_INLINE uint64_t take(Cursor *cursor, uint32_t size) {
   return skip(cursor, size) ? hprof_number_at(cursor->dump, cursor->at - size, size) : 0;
 }
 
-static bool remember(HprofReader *reader, WordMap *map, uint64_t key, uint64_t value) {
-  if (key == 0) return true;  // Nothing can refer to it.
+// Notes the record that the cursor has passed, if it is whole and something can refer to it.
+static bool remember(HprofReader *reader, const Cursor *cursor, WordMap *map, uint64_t key,
+                     uint64_t value) {
+  if (key == 0 || cursor->overran) return true;
   uint64_t *place = word_map_insert(map, key);
   if (!place) return hprof_out_of_memory(reader);
   *place = value;
@@ -77,8 +79,8 @@ static bool scan_class(HprofReader *reader, Cursor *cursor, uint64_t id) {
   }
   return scan_fields(reader, cursor, true, &class.first_static, &class.static_count) &&
          scan_fields(reader, cursor, false, &class.first_field, &class.field_count) &&
-         remember(reader, &reader->classes, id, dump->classes.count) &&
-         (ARRAY_PUSH(&dump->classes, class) || hprof_out_of_memory(reader));
+         remember(reader, cursor, &reader->classes, id, dump->classes.count) &&
+         (cursor->overran || ARRAY_PUSH(&dump->classes, class) || hprof_out_of_memory(reader));
 }
 
 static bool add_node(HprofReader *reader, size_t offset, uint64_t id) {
@@ -98,12 +100,13 @@ static bool scan_object(HprofReader *reader, Cursor *cursor, HprofSubTag tag) {
     skip(cursor, take(cursor, 4));
   } else if (tag == HPROF_REFERENCE_ARRAY) {
     skip(cursor, (take(cursor, 4) + 1) * id_size);
-  } else if (tag == HPROF_PRIMITIVE_ARRAY) {
-    if (!skip_values(reader, cursor, take(cursor, 4))) return false;
+  } else if (hprof_is_primitive_array(tag)) {
+    uint64_t count = take(cursor, 4);
+    if (!skip_values(reader, cursor, tag == HPROF_BARE_ARRAY ? 0 : count)) return false;
   } else if (!scan_class(reader, cursor, id)) {
     return false;
   }
-  return add_node(reader, start, id);
+  return cursor->overran || add_node(reader, start, id);
 }
 
 // `extra` is the size of what follows the id.
@@ -113,7 +116,7 @@ static bool scan_root(HprofReader *reader, Cursor *cursor, HprofSubTag tag, uint
   if (!skip(cursor, dump->id_size + extra)) return true;
   if (tag == HPROF_ROOT_THREAD) {
     uint64_t serial = hprof_u4_at(dump, root.offset + dump->id_size);
-    if (!remember(reader, &dump->threads, serial + 1, dump->roots.count)) return false;
+    if (!remember(reader, cursor, &dump->threads, serial + 1, dump->roots.count)) return false;
   }
   return has_room(reader, dump->roots.count, root.offset) &&
          (ARRAY_PUSH(&dump->roots, root) || hprof_out_of_memory(reader));
@@ -125,16 +128,28 @@ static bool scan_sub_record(HprofReader *reader, Cursor *cursor) {
     case HPROF_CLASS:
     case HPROF_INSTANCE:
     case HPROF_REFERENCE_ARRAY:
+    case HPROF_BARE_ARRAY:
     case HPROF_PRIMITIVE_ARRAY: return scan_object(reader, cursor, tag);
     case HPROF_ROOT_STICKY_CLASS:
     case HPROF_ROOT_MONITOR:
+    case HPROF_ROOT_INTERNED_STRING:
+    case HPROF_ROOT_FINALIZING:
+    case HPROF_ROOT_DEBUGGER:
+    case HPROF_ROOT_REFERENCE_CLEANUP:
+    case HPROF_ROOT_VM_INTERNAL:
     case HPROF_ROOT_UNKNOWN: return scan_root(reader, cursor, tag, 0);
     case HPROF_ROOT_NATIVE_STACK:
     case HPROF_ROOT_THREAD_BLOCK: return scan_root(reader, cursor, tag, 4);
     case HPROF_ROOT_JNI_LOCAL:
+    case HPROF_ROOT_JNI_MONITOR:
     case HPROF_ROOT_FRAME:
     case HPROF_ROOT_THREAD: return scan_root(reader, cursor, tag, 8);
     case HPROF_ROOT_JNI_GLOBAL: return scan_root(reader, cursor, tag, reader->dump->id_size);
+    case HPROF_UNREACHABLE:
+    case HPROF_HEAP_INFO:
+      skip(cursor, reader->dump->id_size + (tag == HPROF_HEAP_INFO ? 4 : 0));
+      return true;
+    case HPROF_ROOT_CUT_OFF: break;
   }
   return hprof_reject(reader, cursor->at - 1, "there is no heap record with the tag 0x%02x", tag);
 }
@@ -160,24 +175,24 @@ static bool scan_body(HprofReader *reader, Cursor *body, uint32_t tag) {
   switch (tag) {
     case HPROF_HEAP:
     case HPROF_SEGMENT: return scan_segment(reader, body);
-    case HPROF_NAME: return remember(reader, &dump->names, take(body, dump->id_size), start);
+    case HPROF_NAME: return remember(reader, body, &dump->names, take(body, dump->id_size), start);
     case HPROF_LOAD_CLASS: {
       uint64_t serial = take(body, 4);
       uint64_t id = take(body, dump->id_size);
       skip(body, 4 + dump->id_size);
-      return remember(reader, &dump->class_serials, serial + 1, start) &&
-             remember(reader, &reader->class_loads, id, body->at - dump->id_size);
+      return remember(reader, body, &dump->class_serials, serial + 1, start) &&
+             remember(reader, body, &reader->class_loads, id, body->at - dump->id_size);
     }
     case HPROF_FRAME: {
       uint64_t id = take(body, dump->id_size);
       skip(body, 3 * dump->id_size + 8);
-      return remember(reader, &dump->frames, id, start);
+      return remember(reader, body, &dump->frames, id, start);
     }
     case HPROF_TRACE: {
       uint64_t serial = take(body, 4);
       skip(body, 4);
       skip(body, take(body, 4) * dump->id_size);
-      return remember(reader, &dump->traces, serial + 1, start);
+      return remember(reader, body, &dump->traces, serial + 1, start);
     }
     default: return true;
   }
@@ -188,7 +203,8 @@ static bool scan_header(HprofReader *reader, Cursor *file) {
   if (dump->length == 0) return hprof_reject(reader, 0, "the file is empty");
   size_t present = MIN(dump->length, sizeof HPROF_MAGIC);
   if (memcmp(dump->bytes, HPROF_MAGIC, present) != 0 &&
-      memcmp(dump->bytes, HPROF_OLD_MAGIC, present) != 0) {
+      memcmp(dump->bytes, HPROF_OLD_MAGIC, present) != 0 &&
+      memcmp(dump->bytes, HPROF_ANDROID_MAGIC, present) != 0) {
     return hprof_reject(reader, 0, "this is not a heap dump, which starts \"%s\"", HPROF_MAGIC);
   }
   skip(file, sizeof HPROF_MAGIC);
@@ -199,10 +215,8 @@ static bool scan_header(HprofReader *reader, Cursor *file) {
   return hprof_reject(reader, sizeof HPROF_MAGIC, "ids take %u bytes, not 4 or 8", dump->id_size);
 }
 
-bool hprof_scan(HprofReader *reader) {
+static bool scan_records(HprofReader *reader, Cursor file) {
   const HprofDump *dump = reader->dump;
-  Cursor file = {.dump = dump, .end = dump->length};
-  if (!scan_header(reader, &file) || !add_node(reader, 0, 0)) return false;
   while (file.at < file.end) {
     size_t start = file.at;
     uint32_t tag = (uint32_t)take(&file, 1);
@@ -211,14 +225,26 @@ bool hprof_scan(HprofReader *reader) {
     }
     skip(&file, 4);
     uint64_t length = take(&file, 4);
-    if (!skip(&file, length)) {
+    Cursor body = {.dump = dump, .at = file.at};
+    bool is_whole = skip(&file, length);
+    body.end = file.at;
+    if (!is_whole) {
+      // The objects at the start of a segment are whole. That the last is not is no news.
+      bool has_objects = reader->is_partial && (tag == HPROF_HEAP || tag == HPROF_SEGMENT);
+      if (has_objects && !scan_segment(reader, &body) && reader->status != STATUS_BAD_DATA)
+        return false;
       return hprof_reject(reader, start, "a record is cut short: the dump ends %zu bytes into it",
                           dump->length - start);
     }
-    Cursor body = {.dump = dump, .at = file.at - length, .end = file.at};
     if (!scan_body(reader, &body, tag)) return false;
     if (body.overran) return hprof_reject(reader, start, "a record is too short for its contents");
     if (tag == HPROF_END || tag == HPROF_HEAP) return true;
   }
   return hprof_reject(reader, dump->length, "the dump is cut short: it has no end record");
+}
+
+bool hprof_scan(HprofReader *reader) {
+  Cursor file = {.dump = reader->dump, .end = reader->dump->length};
+  return scan_header(reader, &file) && add_node(reader, 0, 0) &&
+         (scan_records(reader, file) || hprof_accept_cut(reader));
 }

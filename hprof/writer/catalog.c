@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "vm/allocate.h"
 #include "vm/heap_walk.h"
 #include "vm/map.h"
@@ -79,6 +80,38 @@ const char *catalog_module_name(const Vm *vm, const Module *module) {
   return !module || module == vm->core_module ? HPROF_CORE_MODULE : module->short_name->bytes;
 }
 
+static const char *find_main_path(const Vm *vm) {
+  size_t position = 0;
+  for (MapEntry entry; map_next(vm->modules, &position, &entry);) {
+    const Module *module = (const Module *)as_object(entry.value);
+    if (!module->builtin && module != vm->core_module)
+      return module->path ? module->path->bytes : NULL;
+  }
+  return NULL;
+}
+
+// The path starts at the main script's folder, so that dumps compare wherever the program lay and
+// however it was started. A module that a host supplied has only its name.
+static uint64_t name_module_path(Catalog *catalog, const Module *module) {
+  if (!module || module == catalog->vm->core_module) return 0;
+  SCOPED_BUFFER(text);
+  if (module->path && catalog->main_path) {
+    const char *path = module->path->bytes, *from = catalog->main_path;
+    size_t shared = 0;
+    for (size_t i = 0; from[i] && from[i] == path[i]; i++) shared = from[i] == '/' ? i + 1 : shared;
+    for (from += shared; (from = strchr(from, '/')); from++) buffer_append_text(&text, "../");
+    size_t length = strlen(path + shared);
+    buffer_append(&text, path + shared,
+                  length - (text_ends_with(path, ".wren") ? strlen(".wren") : 0));
+  } else {
+    const char *name = module->name->bytes;
+    buffer_append_text(&text, module->builtin ? "(built-in)" : "");
+    buffer_append_text(&text, text_starts_with(name, "./") ? name + strlen("./") : name);
+  }
+  catalog->failed |= text.failed;
+  return catalog_name(catalog, buffer_text(&text));
+}
+
 // Starts a class's name in `text`.
 static Buffer *begin_name(Catalog *catalog, const char *start) {
   buffer_truncate(&catalog->text, 0);
@@ -137,7 +170,11 @@ CatalogClass *catalog_find_slowly(Catalog *catalog, const void *source) {
 // Statics go to the class that was added last. When that is full, another of its name takes over.
 static void add_static(Catalog *catalog, const char *name, HprofType type, uint64_t bits) {
   CatalogClass *class = catalog->classes.items[catalog->classes.count - 1];
-  if (class->static_count == HPROF_MAX_STATICS && !(class = add_class(catalog, NULL, 0))) return;
+  if (class->static_count == HPROF_MAX_STATICS) {
+    uint64_t module_path = class->module_path;
+    if (!(class = add_class(catalog, NULL, 0))) return;
+    class->module_path = module_path;
+  }
   if (ARRAY_PUSH(&catalog->statics, (CatalogStatic){catalog_name(catalog, name), type, bits})) {
     class->static_count++;
   } else {
@@ -173,8 +210,9 @@ static void add_variable(void *context, Value target, Edge edge) {
 static void add_module(Catalog *catalog, Module *module) {
   buffer_append_text(begin_name(catalog, catalog_module_name(catalog->vm, module)),
                      HPROF_MODULE_SUFFIX);
-  const CatalogClass *class = add_class(catalog, module, 0);
+  CatalogClass *class = add_class(catalog, module, 0);
   if (!class) return;
+  class->module_path = name_module_path(catalog, module);
   remember(catalog, module, class);
   visit_script_references(&module->header, add_variable, catalog);
 }
@@ -188,6 +226,7 @@ static CatalogClass *add_script_class(Catalog *catalog, Class *source) {
       add_class(catalog, source, is_foreign ? 1 : source->field_count - inherited);
   if (!class) return NULL;
   remember(catalog, source, class);
+  class->module_path = name_module_path(catalog, source->module);
   class->first_slot = inherited;
   class->instance_size =
       (uint32_t)gc_rounded_size(is_foreign ? sizeof(Foreign) : instance_size(source));
@@ -218,6 +257,7 @@ static CatalogClass *find_or_add_closure_class(Catalog *catalog, const Closure *
                 HPROF_CLOSURE_FORMAT, function->first_line);
   if (!(class = add_class(catalog, NULL, function->capture_count))) return NULL;
   remember(catalog, function, class);
+  class->module_path = name_module_path(catalog, function->module);
   class->super = fixed(catalog, FIXED_FN);
   class->instance_size = (uint32_t)object_size(&closure->header);
   for (uint32_t i = 0; i < class->field_count; i++) {
@@ -277,6 +317,7 @@ static void add_fixed_class(Catalog *catalog, FixedClass which, const Class *sou
 void catalog_init(Catalog *catalog, const Vm *vm) {
   catalog->vm = vm;
   catalog->next_id = FIRST_MADE_UP_ID;
+  catalog->main_path = find_main_path(vm);
   const CoreClasses *core = &vm->core;
   const Class *sources[FIXED_COUNT] = {
       [FIXED_OBJECT] = core->object, [FIXED_CLASS] = core->class,     [FIXED_STRING] = core->string,

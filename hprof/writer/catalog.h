@@ -57,6 +57,7 @@ typedef struct {
 typedef struct CatalogClass {
   uint64_t id;
   uint64_t name;
+  uint64_t module_path;  // A name, or 0 for a fixed class.
   uint32_t serial;
   struct CatalogClass *super;
   uint32_t instance_size;
@@ -85,8 +86,9 @@ typedef struct {
   ARRAY(CatalogStatic) statics;
   uint64_t fixed_ids[FIXED_COUNT];
   uint64_t next_id;
-  Buffer text;  // Scratch.
-  bool failed;  // Memory ran out.
+  const char *main_path;  // Of the program's first file, or NULL.
+  Buffer text;            // Scratch.
+  bool failed;            // Memory ran out.
 } Catalog;
 
 // Takes a zeroed catalog.

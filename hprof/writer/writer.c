@@ -45,11 +45,18 @@ static void write_header(HprofStream *stream) {
   hprof_put_u8(stream, (uint64_t)(clock_epoch_ns() / NS_PER_MS));
 }
 
-static void write_names(HprofStream *stream, const Interner *names) {
-  for (uint32_t i = 0; i < interner_count(names); i++) {
-    hprof_begin_record(stream, HPROF_NAME, HPROF_ID_SIZE + interner_length(names, i));
-    hprof_put_u8(stream, (uint64_t)i + 1);
-    hprof_put_bytes(stream, interner_text(names, i), interner_length(names, i));
+static void write_name(HprofStream *stream, uint64_t id, const Interner *names, uint32_t number) {
+  hprof_begin_record(stream, HPROF_NAME, HPROF_ID_SIZE + interner_length(names, number));
+  hprof_put_u8(stream, id);
+  hprof_put_bytes(stream, interner_text(names, number), interner_length(names, number));
+}
+
+static void write_names(HprofStream *stream, const Catalog *catalog) {
+  const Interner *names = &catalog->names;
+  for (uint32_t i = 0; i < interner_count(names); i++) write_name(stream, i + 1, names, i);
+  for (size_t i = 0; i < catalog->classes.count; i++) {
+    const CatalogClass *class = catalog->classes.items[i];
+    if (class->module_path) write_name(stream, class->id, names, (uint32_t) class->module_path - 1);
   }
 }
 
@@ -112,7 +119,7 @@ static void write_records(Dumper *dumper, Progress *progress) {
   HprofStream *stream = &dumper->stream;
   const Catalog *catalog = &dumper->catalog;
   write_header(stream);
-  write_names(stream, &catalog->names);
+  write_names(stream, catalog);
   for (size_t i = 0; i < catalog->classes.count; i++) {
     write_class_load(stream, catalog->classes.items[i]);
   }

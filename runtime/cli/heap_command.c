@@ -8,13 +8,15 @@
 static const char HELP[] =
     "Usage: nestbox heap [options] FILE\n"
     "\n"
-    "Analyses a heap dump (.hprof or .hprof.gz) from nestbox or a JVM. With no\n"
-    "options it shows the totals, the largest classes and the leak suspects.\n"
+    "Analyses a heap dump (.hprof or .hprof.gz) from nestbox, a JVM or Android.\n"
+    "With no options it shows the totals, the largest classes and the leak suspects.\n"
     "\n"
     "  --class NAME   show a class's largest instances, with fields and paths\n"
     "  --path NAME    show who holds a class's instances, the commonest way first\n"
     "  --dominators   show the tree of what keeps what alive\n"
+    "  --strings      show duplicate strings, and what they waste\n"
     "  --diff OLD     show what grew since the earlier dump OLD\n"
+    "  --partial      read what there is of a dump that is cut short\n"
     "  --top N        list at most N of each thing (default: 20 classes, else 10)\n"
     "  --json         write JSON, which has every class unless --top is given\n"
     "  -h, --help     show this help\n"
@@ -28,11 +30,20 @@ enum { DEFAULT_CLASSES = 20, DEFAULT_TOP = 10, MAX_WIDTH = 100 };
 typedef struct {
   const char *path, *baseline_path;
   HeapQuery query;
-  bool has_top, wants_json, wants_help;
+  bool has_top, is_partial, wants_strings, wants_json, wants_help;
 } Request;
 
 // Above every character, so that none is mistaken for a short option.
-enum { OPTION_CLASS = 256, OPTION_PATH, OPTION_DOMINATORS, OPTION_DIFF, OPTION_TOP, OPTION_JSON };
+enum {
+  OPTION_CLASS = 256,
+  OPTION_PATH,
+  OPTION_DOMINATORS,
+  OPTION_DIFF,
+  OPTION_TOP,
+  OPTION_JSON,
+  OPTION_STRINGS,
+  OPTION_PARTIAL
+};
 
 static const struct option OPTIONS[] = {
     {"class", required_argument, NULL, OPTION_CLASS},
@@ -41,6 +52,8 @@ static const struct option OPTIONS[] = {
     {"diff", required_argument, NULL, OPTION_DIFF},
     {"top", required_argument, NULL, OPTION_TOP},
     {"json", no_argument, NULL, OPTION_JSON},
+    {"strings", no_argument, NULL, OPTION_STRINGS},
+    {"partial", no_argument, NULL, OPTION_PARTIAL},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
@@ -63,6 +76,8 @@ static bool apply_option(void *context, int option, const char *value, Error *er
     case OPTION_DOMINATORS: request->query.wants_dominators = true; return true;
     case OPTION_DIFF: request->baseline_path = value; return true;
     case OPTION_JSON: request->wants_json = true; return true;
+    case OPTION_STRINGS: request->wants_strings = true; return true;
+    case OPTION_PARTIAL: request->is_partial = true; return true;
     default: request->wants_help = true; return true;
   }
 }
@@ -72,10 +87,10 @@ static bool parse_arguments(Request *request, int argc, char **argv, Error *erro
   return request->path || request->wants_help || error_set(error, "no heap dump was named");
 }
 
-static ExitStatus analyze_file(HeapAnalysis *analysis, const char *path, const HeapQuery *query,
-                               Progress *progress, Error *error) {
+static ExitStatus analyze_file(HeapAnalysis *analysis, const char *path, bool is_partial,
+                               const HeapQuery *query, Progress *progress, Error *error) {
   HprofDump dump;
-  ExitStatus status = hprof_dump_open(&dump, path, progress, error);
+  ExitStatus status = hprof_dump_open(&dump, path, is_partial, progress, error);
   if (status != STATUS_OK) return status;
   status = heap_analyze(analysis, &dump, query, progress, error);
   hprof_dump_free(&dump);
@@ -89,10 +104,12 @@ static ExitStatus analyze(HeapAnalysis *analysis, const Request *request, Error 
   HeapQuery query = request->query;
   ExitStatus status = STATUS_OK;
   if (request->baseline_path) {
-    status = analyze_file(&baseline, request->baseline_path, &(HeapQuery){0}, &progress, error);
+    status = analyze_file(&baseline, request->baseline_path, request->is_partial,
+                          &(HeapQuery){.is_baseline = true}, &progress, error);
     query.baseline = &baseline;
   }
-  if (status == STATUS_OK) status = analyze_file(analysis, request->path, &query, &progress, error);
+  if (status == STATUS_OK)
+    status = analyze_file(analysis, request->path, request->is_partial, &query, &progress, error);
   heap_analysis_free(&baseline);
   progress_end(&progress);
   return status;
@@ -107,7 +124,8 @@ static void render(Buffer *out, const HeapAnalysis *analysis, const Request *req
   int width = isatty(STDOUT_FILENO) ? console_width(STDOUT_FILENO) : MAX_WIDTH;
   HeapTextStyle style = {.max_classes = request->has_top ? request->query.top : DEFAULT_CLASSES,
                          .width = (size_t)MIN(width, MAX_WIDTH),
-                         .has_color = console_has_color(STDOUT_FILENO)};
+                         .has_color = console_has_color(STDOUT_FILENO),
+                         .lists_duplicates = request->wants_strings};
   heap_report_text(out, analysis, &style);
 }
 

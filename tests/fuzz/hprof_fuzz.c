@@ -23,10 +23,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
   ExitStatus status = hprof_dump_from_memory(&dump, bytes, length, NULL, &error);
   if (status != STATUS_OK) {
     CHECK(status == STATUS_BAD_DATA && strstr(error.message, "offset"), "a refusal has no offset");
-    return 0;
+    if (hprof_dump_from_part(&dump, bytes, length, &error) != STATUS_OK) return 0;
   }
   HeapAnalysis overview, details;
-  status = heap_analyze(&overview, &dump, &(HeapQuery){0}, NULL, &error);
+  status = heap_analyze(&overview, &dump, &(HeapQuery){.top = 2}, NULL, &error);
   CHECK(status == STATUS_OK, "a dump that was read could not be analysed");
   report(&overview);
 

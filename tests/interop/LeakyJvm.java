@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import javax.management.ObjectName;
 
 /** Builds a heap of known shape and has HotSpot dump it: LeakyJvm FILE SESSIONS LINKS. */
 public class LeakyJvm {
@@ -78,6 +79,9 @@ public class LeakyJvm {
         fill(Integer.parseInt(args[1]), Integer.parseInt(args[2]));
         Local local = new Local();
         ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class).dumpHeap(args[0], true);
+        System.out.println(ManagementFactory.getPlatformMBeanServer().invoke(
+            new ObjectName("com.sun.management:type=DiagnosticCommand"), "gcClassHistogram",
+            new Object[] {null}, new String[] {String[].class.getName()}));
         System.out.println(local.text.length());
     }
 }

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -24,13 +25,12 @@ def largest(dump: Path, name: str, top: int = 10) -> list[dict[str, Any]]:
     return heap(dump, "--class", name, "--top", str(top))["instances"]["largest"]
 
 
-# References take 4 bytes in the first heap and 8 in the second, but 8 in both files.
-@pytest.fixture(scope="module", params=["+UseCompressedOops", "-UseCompressedOops"])
-def dump(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Path:
+@pytest.fixture(scope="module")
+def dump(tmp_path_factory: pytest.TempPathFactory) -> Path:
     folder = tmp_path_factory.mktemp("jvm")
     path = folder / "leak.hprof"
     run_command(["javac", "-d", folder, Path(__file__).with_name("LeakyJvm.java")])
-    run_command(["java", f"-XX:{request.param}", "-cp", folder, "LeakyJvm", path, SESSIONS, LINKS])
+    run_command(["java", "-cp", folder, "LeakyJvm", path, SESSIONS, LINKS])
     return path
 
 
@@ -92,3 +92,19 @@ def test_gzip_and_a_pipe_give_the_same_report(dump: Path) -> None:
     packed = gzip.compress(dump.read_bytes(), compresslevel=1)
     piped = run_command([NESTBOX, "heap", "/dev/stdin", *options], stdin=packed)
     assert json.loads(piped.stdout) == heap(dump, *options)
+
+
+# VisualVM assumes a layout, so for the others the JVM's own histogram is the judge.
+@pytest.mark.parametrize(
+    "flag",
+    ["-UseCompressedOops", "-UseCompressedClassPointers", "+UseZGC", "ObjectAlignmentInBytes=32"],
+)
+def test_sizes_follow_the_jvms_layout(dump: Path, tmp_path: Path, flag: str) -> None:
+    path = tmp_path / "layout.hprof"
+    output = run_command(
+        ["java", f"-XX:{flag}", "-cp", dump.parent, "LeakyJvm", path, 30, 40]
+    ).stdout
+    rows = re.findall(r"(\d+) +(LeakyJvm\$\w+)$", output, re.MULTILINE)
+    assert len(rows) >= len(FEW)
+    ours = {row["name"]: row["shallow"] for row in heap(path)["classes"]}
+    assert {name: ours[name] for _, name in rows} == {name: int(size) for size, name in rows}

@@ -146,7 +146,7 @@ START_TEST(a_chain_is_one_suspect_and_one_step) {
   begin();
   Id link = node_class("main/Link"), head = node(node_class("main/End"), 0, 0);
   for (int i = 0; i < 200000; i++) head = node(link, head, 0);
-  analyze(MEMBERS(REF("head", head)), (HeapQuery){1, "End", "Link", true, NULL});
+  analyze(MEMBERS(REF("head", head)), (HeapQuery){1, "End", "Link", true, NULL, false});
   ck_assert_uint_eq(heap.suspects.count, 1);
   check_suspect(0, "main.head -> Link", 200000, "main.Link");
   ck_assert_str_eq(heap.instances.largest.items[0].path.text,
@@ -226,7 +226,7 @@ START_TEST(names_stay_text) {
   Id odd = node(node_class("a\x1b[2J/</script>\"\xff"), 0, 0);
   analyze(MEMBERS(REF("x\ny", odd)), (HeapQuery){.top = 1, .wants_dominators = true});
   SCOPED_BUFFER(text);
-  heap_report_text(&text, &heap, &(HeapTextStyle){10, 80, false});
+  heap_report_text(&text, &heap, &(HeapTextStyle){10, 80, false, false});
   ck_assert_ptr_nonnull(strstr(text.bytes, "main.x\\ny: a\\x1b[2J.<.script>\"\\xff\n"));
   SCOPED_BUFFER(json);
   heap_report_json(&json, &heap, SIZE_MAX);

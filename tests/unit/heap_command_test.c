@@ -64,23 +64,30 @@ static void check_has(const Buffer *text, const char *part) {
 
 START_TEST(the_overview_names_the_leak) {
   ck_assert_int_eq(run(HEAP("new.hprof", "--top", "3")), STATUS_OK);
-  ck_assert_str_eq(buffer_text(&out),
-                   "149.3 KB in 3,024 objects of 10 classes, held by 22 roots\n"
-                   "Of that, 16 B in 1 object is unreachable or only weakly held.\n"
-                   "\n"
-                   "Classes by retained size\n"
-                   "       Count    Shallow   Retained   Share  Class\n"
-                   "           3    15.8 KB   148.8 KB   99.6%  Map\n"
-                   "       2,003   101.7 KB   101.7 KB   68.1%  String\n"
-                   "       1,000    31.2 KB    78.1 KB   52.3%  main.Session\n"
-                   "  ... and 7 more; see --top\n"
-                   "\n"
-                   "Leak suspects\n"
-                   "  1. 148.5 KB (99.5%) is kept alive by Map of 1,000\n"
-                   "     held by   main.Cache -> __entries -> Map\n"
-                   "     piled up  1,000 x main.Session, retaining 78.1 KB\n"
-                   "               2,000 x String, retaining 101.6 KB\n"
-                   "     such as   main.Cache -> __entries -> [\"user:499\"] -> Session\n");
+  ck_assert_str_eq(
+      buffer_text(&out),
+      "149.3 KB in 3,024 objects of 10 classes, held by 22 roots\n"
+      "Of that, 16 B in 1 object is unreachable or only weakly held.\n"
+      "\n"
+      "Classes by retained size\n"
+      "       Count    Shallow   Retained   Share  Class\n"
+      "           3    15.8 KB   148.8 KB   99.6%  Map\n"
+      "       2,003   101.7 KB   101.7 KB   68.1%  String\n"
+      "       1,000    31.2 KB    78.1 KB   52.3%  main.Session\n"
+      "  ... and 7 more; see --top\n"
+      "\n"
+      "Duplicate strings\n"
+      "  Keeping one of each would save 46.8 KB (31.4%), in 999 strings.\n"
+      "      Copies     Wasted  Text\n"
+      "       1,000    46.8 KB  \"Ada\"\n"
+      "                         main.Cache -> __entries -> [\"user:999\"] -> _user -> String\n"
+      "\n"
+      "Leak suspects\n"
+      "  1. 148.5 KB (99.5%) is kept alive by Map of 1,000\n"
+      "     held by   main.Cache -> __entries -> Map\n"
+      "     piled up  1,000 x main.Session, retaining 78.1 KB\n"
+      "               2,000 x String, retaining 101.6 KB\n"
+      "     such as   main.Cache -> __entries -> [\"user:499\"] -> Session\n");
   ck_assert_str_eq(buffer_text(&err), "");
 }
 END_TEST

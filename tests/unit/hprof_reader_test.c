@@ -12,7 +12,7 @@ static ExitStatus read_copy(const void *bytes, size_t length, Error *error) {
   HprofDump dump;
   ExitStatus status = hprof_dump_from_memory(&dump, copy, length, NULL, error);
   if (status == STATUS_OK) {
-    HeapQuery query = {100, "Target", "Target", true, NULL};
+    HeapQuery query = {100, "Target", "Target", true, NULL, false};
     HeapAnalysis analysis;
     if (heap_analyze(&analysis, &dump, &query, NULL, error) == STATUS_OK) {
       heap_analysis_free(&analysis);
@@ -21,6 +21,24 @@ static ExitStatus read_copy(const void *bytes, size_t length, Error *error) {
   }
   free(copy);
   return status;
+}
+
+// Returns how many objects the first `length` bytes have, all of which must be held.
+static uint64_t read_part(const Buffer *file, size_t length) {
+  void *copy = memcpy(malloc(length), file->bytes, length);
+  HprofDump dump;
+  HeapAnalysis analysis;
+  Error error;
+  if (hprof_dump_from_part(&dump, copy, length, &error) != STATUS_OK ||
+      heap_analyze(&analysis, &dump, &(HeapQuery){.top = 3}, NULL, &error) != STATUS_OK) {
+    ck_abort_msg("after %zu bytes: %s", length, error.message);
+  }
+  if (!analysis.cut || analysis.unreachable_count > 0) ck_abort_msg("after %zu bytes", length);
+  uint64_t count = analysis.object_count;
+  heap_analysis_free(&analysis);
+  hprof_dump_free(&dump);
+  free(copy);
+  return count;
 }
 
 static void check_refused(Buffer file, const char *message) {
@@ -64,6 +82,17 @@ START_TEST(a_cut_at_any_offset_is_refused) {
   SCOPED_BUFFER(packed);
   packed = gzip_in_halves(&file);
   check_every_cut(&packed);
+}
+END_TEST
+
+START_TEST(a_cut_at_any_offset_past_the_header_is_read_in_part) {
+  SCOPED_BUFFER(file);
+  file = build_sample(8, 3);
+  uint64_t count = 0;
+  for (size_t length = sizeof HPROF_MAGIC + 12; length < file.length; length++) {
+    count = read_part(&file, length);
+  }
+  ck_assert_uint_ge(count, 30);
 }
 END_TEST
 
@@ -164,6 +193,7 @@ START_TEST(dangling_references_are_counted) {
 END_TEST
 
 void add_tests(TCase *tests) {
+  tcase_add_test(tests, a_cut_at_any_offset_past_the_header_is_read_in_part);
   tcase_add_loop_test(tests, a_cut_at_any_offset_is_refused, 0, 2);
   tcase_add_loop_test(tests, damage_at_any_offset_is_read_or_refused, 0, 2);
   tcase_add_test(tests, gzip_gives_the_same_bytes);

@@ -1,0 +1,197 @@
+// Who holds a set of objects: the kinds of shortest path that lead to them, and all who share them.
+//
+// Any edge into the tree of shortest paths that is not part of it is a second holder of what lies
+// below. Most of those are no news, as when a child points back to its parent, or an item to its
+// neighbour: they start within the very group that they lead to, and go when that does.
+//
+//   main.byNumber -> [7] ---------------> Visit -> _page -> String
+//   main.audit -> _forgotten -> [6] ......^        a sharer, of the Visit and of the String
+
+#include <stdlib.h>
+
+#include "hprof/analysis/analyzer.h"
+
+// One kind of path, with the last edge of an example.
+typedef struct {
+  uint32_t holder, slot, node;
+  uint64_t count, shallow_bytes;
+} Way;
+
+typedef struct {
+  ARRAY(Way) list;
+  WordMap places;  // From a key to an index plus one.
+} Ways;
+
+typedef struct {
+  Analyzer *analyzer;
+  const bool *is_member;  // These three have an item for each node.
+  uint32_t *members;      // How many of them its subtree of shortest paths has.
+  uint32_t *lead;         // The node with members that it leads to, be that itself, or 0.
+  WordMap counted;        // Pairs of a way and a node.
+} Search;
+
+// Returns the way with that key, which starts as `first`, or NULL.
+static Way *find_way(Analyzer *analyzer, Ways *ways, uint64_t key, Way first) {
+  uint64_t *place = word_map_insert(&ways->places, key | 1);
+  if (place && *place == 0 && ARRAY_PUSH(&ways->list, first)) *place = ways->list.count;
+  if (place && *place != 0) return &ways->list.items[*place - 1];
+  analyzer->failed = true;
+  return NULL;
+}
+
+// Returns the commonest, and frees the ways.
+static HeapHolder *list_ways(Analyzer *analyzer, Ways *ways, size_t limit, size_t *count) {
+  Ranking ranking = {.limit = limit};
+  for (uint32_t i = 0; i < ways->list.count; i++) {
+    ranking_offer(analyzer, &ranking, ways->list.items[i].count, i);
+  }
+  ranking_finish(&ranking);
+  HeapHolder *holders = analyzer_allocate(analyzer, ranking.best.count, sizeof *holders);
+  for (*count = 0; holders && ways->list.items && *count < ranking.best.count; ++*count) {
+    Way way = ways->list.items[ranking.best.items[*count].item];
+    holders[*count] =
+        (HeapHolder){.count = way.count,
+                     .shallow_bytes = way.shallow_bytes,
+                     .example = analyzer_path_through(analyzer, way.holder, way.slot, way.node)};
+  }
+  free(ranking.best.items);
+  free(ways->list.items);
+  word_map_free(&ways->places);
+  return holders;
+}
+
+static void list_nearest(const Search *search, size_t limit, HeapHolders *result) {
+  Analyzer *analyzer = search->analyzer;
+  const PathTree *paths = &analyzer->paths;
+  Ways ways = {0};
+  for (uint32_t i = 0; i < paths->count; i++) {
+    uint32_t node = paths->order[i];
+    if (!search->is_member[node]) continue;
+    Way first = {.holder = paths->holder[node], .slot = paths->slot[node], .node = node};
+    Way *way = find_way(analyzer, &ways, (uint64_t)analyzer->census.group_of[node] << 1, first);
+    if (!way) break;
+    way->count++;
+    way->shallow_bytes += analyzer->retention.shallow[node];
+  }
+  result->holders.items = list_ways(analyzer, &ways, limit, &result->holders.count);
+}
+
+static bool is_plain_object(const Analyzer *analyzer, uint32_t node) {
+  return node != GRAPH_ROOT && !hprof_is_class(analyzer->dump, node) &&
+         hprof_kind(analyzer->dump, node) != HPROF_KIND_ARRAY;
+}
+
+// A second name for a collection is not a second holder of its items, for emptying it frees them.
+// So beside the members themselves, only objects that come in numbers are followed.
+static void count_members(Search *search) {
+  const Analyzer *analyzer = search->analyzer;
+  const Census *census = &analyzer->census;
+  for (uint32_t i = analyzer->paths.count; i-- > 0;) {
+    uint32_t node = analyzer->paths.order[i];
+    search->members[node] += search->is_member[node];
+    search->members[analyzer->paths.holder[node]] += search->members[node];
+    bool is_one_of_many = census->groups.items[census->group_of[node]].tally.count > 1;
+    if (search->is_member[node] || (search->members[node] > 0 && is_one_of_many)) {
+      search->lead[node] = node;
+    }
+  }
+}
+
+// An object that refers to a member, such as a listener's closure, may be shared in its turn.
+static void follow_wrappers(Search *search) {
+  const Analyzer *analyzer = search->analyzer;
+  const Graph *graph = &analyzer->dump->graph;
+  for (uint32_t i = 0; i < analyzer->paths.count; i++) {
+    uint32_t holder = analyzer->paths.order[i];
+    for (uint32_t edge = graph->first_edge[holder]; edge < graph->first_edge[holder + 1]; edge++) {
+      uint32_t target = graph->targets[edge];
+      if (search->lead[target] != target) continue;
+      for (uint32_t node = holder;
+           is_plain_object(analyzer, node) && search->members[node] == 0 && search->lead[node] == 0;
+           node = analyzer->paths.holder[node]) {
+        search->lead[node] = target;
+      }
+    }
+  }
+}
+
+static bool is_second_holder(const Search *search, uint32_t holder, uint32_t slot, uint32_t node) {
+  const Analyzer *analyzer = search->analyzer;
+  bool is_first =
+      analyzer->paths.holder[node] == holder &&
+      (analyzer->paths.slot[node] == slot ||
+       (holder != GRAPH_ROOT && hprof_kind(analyzer->dump, holder) == HPROF_KIND_ARRAY));
+  return !is_first && !census_is_within(&analyzer->census, holder, node) &&
+         !census_is_within(&analyzer->census, holder, search->lead[node]);
+}
+
+static void count_sharer(Search *search, Ways *ways, uint32_t holder, uint32_t slot,
+                         uint32_t node) {
+  Analyzer *analyzer = search->analyzer;
+  uint32_t lead = search->lead[node];
+  uint64_t key = hash_word(word_map_pair(analyzer->census.group_of[holder], 0) +
+                           analyzer_step_shape(analyzer, holder, slot));
+  Way *way = find_way(analyzer, ways, key, (Way){.holder = holder, .slot = slot, .node = node});
+  if (!way) return;
+  uint64_t *was_counted =
+      word_map_insert(&search->counted, word_map_pair((uint32_t)(way - ways->list.items), lead));
+  if (!was_counted) analyzer->failed = true;
+  if (!was_counted || (*was_counted)++ > 0) return;
+  way->count += search->members[lead];
+}
+
+static void list_sharers(Search *search, size_t limit, HeapHolders *result) {
+  Analyzer *analyzer = search->analyzer;
+  const HprofDump *dump = analyzer->dump;
+  count_members(search);
+  follow_wrappers(search);
+  Ways ways = {0};
+  for (uint32_t i = 0; i <= analyzer->paths.count && !analyzer->failed; i++) {
+    uint32_t holder = i == 0 ? GRAPH_ROOT : analyzer->paths.order[i - 1];
+    for (uint32_t edge = dump->graph.first_edge[holder]; edge < dump->graph.first_edge[holder + 1];
+         edge++) {
+      uint32_t node = dump->graph.targets[edge], slot = dump->slots[edge];
+      if (search->lead[node] == 0 || !is_second_holder(search, holder, slot, node)) continue;
+      count_sharer(search, &ways, holder, slot, node);
+    }
+  }
+  // In a chain, what is below one shared link is below the one before as well.
+  for (size_t i = 0; i < ways.list.count; i++) {
+    ways.list.items[i].count = MIN(ways.list.items[i].count, search->members[GRAPH_ROOT]);
+  }
+  size_t way_count = ways.list.count;
+  result->sharers.items = list_ways(analyzer, &ways, limit, &result->sharers.count);
+  result->unlisted_sharer_count = way_count - result->sharers.count;
+}
+
+void analyzer_find_holders(Analyzer *analyzer, const bool *is_member, size_t limit,
+                           HeapHolders *result) {
+  uint32_t node_count = analyzer->dump->graph.node_count;
+  Search search = {.analyzer = analyzer,
+                   .is_member = is_member,
+                   .members = analyzer_scratch(analyzer, node_count, sizeof *search.members),
+                   .lead = analyzer_scratch(analyzer, node_count, sizeof *search.lead)};
+  if (analyzer_take_census(analyzer) && search.members && search.lead) {
+    for (uint32_t node = 1; node < node_count; node++) {
+      result->count += is_member[node];
+      result->unreachable_count +=
+          is_member[node] && !retention_is_reachable(&analyzer->retention, node);
+    }
+    list_nearest(&search, limit, result);
+    list_sharers(&search, limit, result);
+  }
+  free(search.members);
+  free(search.lead);
+  word_map_free(&search.counted);
+}
+
+void analyzer_find_class_holders(Analyzer *analyzer, const bool *is_wanted, HeapHolders *result) {
+  uint32_t node_count = analyzer->dump->graph.node_count;
+  bool *is_member = analyzer_scratch(analyzer, node_count, sizeof *is_member);
+  if (!is_member) return;
+  for (uint32_t node = 1; node < node_count; node++) {
+    is_member[node] = analyzer_is_wanted(analyzer, is_wanted, node);
+  }
+  analyzer_find_holders(analyzer, is_member, analyzer->query->top, result);
+  free(is_member);
+}

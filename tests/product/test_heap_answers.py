@@ -1,0 +1,195 @@
+"""`nestbox heap` names every holder, blames what grew, and reads what there is of a cut dump."""
+
+import gzip
+import json
+from pathlib import Path
+from typing import Any
+
+import pytest
+from harness import ROOT, run, write_script
+from whole_files import read_heap_dump
+
+PRELUDE = """import "debug" for Debug
+class Visit {
+  construct new(n) { _page = "page %(n)" * 10 }
+  owner=(owner) { _owner = owner }
+}
+class Box {
+  construct new(a, b) {
+    _a = a
+    _b = b
+  }
+}
+var Dump = Fn.new {|name| Debug.dumpHeap(name + ".hprof") }
+var a = []
+var b = {}
+"""
+
+
+def dump(folder: Path, source: str) -> Path:
+    run(write_script(folder, PRELUDE + source + '\nDump.call("late")'), cwd=folder)
+    return folder / "late.hprof"
+
+
+def diff(folder: Path) -> dict[str, Any]:
+    return read_heap_dump(folder / "late.hprof", "--diff", str(folder / "early.hprof"))["diff"]
+
+
+def ways(holders: dict[str, Any]) -> list[tuple[int, str]]:
+    rows = holders["holders"] + holders["sharers"]
+    return sorted((row["count"], row["example"]["text"]) for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("a.add(b[n] = visit)", ["main.a -> [0]", "main.b -> [1]"]),
+        (
+            "a.add(Fn.new { visit })\nb[n] = visit",
+            ["main.a -> [0] -> captured visit", "main.b -> [1]"],
+        ),
+        (
+            "if (n == 1) b = {0: [], 1: []}\nfor (k in 0..1) b[k].add(visit)",
+            ["main.b -> [0] -> [0]", "main.b -> [1] -> [0]"],
+        ),
+    ],
+)
+def test_every_holder_of_shared_objects_is_named(
+    tmp_path: Path, source: str, expected: list[str]
+) -> None:
+    path = dump(tmp_path, f"for (n in 1..2000) {{\nvar visit = Visit.new(n)\n{source}\n}}")
+    report = read_heap_dump(path, "--path", "Visit")
+    rows = [(2000, f"{text} -> Visit") for text in expected]
+    assert ways(report["paths"]) == rows
+    assert rows in [ways(s["shared_pile"]) for s in report["suspects"] if "shared_pile" in s]
+    assert all(text in run("heap", path).stdout for text in expected)
+
+
+def test_who_shares_an_owner_or_a_wrapper_holds_what_is_in_it(tmp_path: Path) -> None:
+    source = (
+        "var c = []\nfor (n in 1..50) {\nc.add(Visit.new(n))\na.add(b[n] = Box.new(c[-1], 0))\n}"
+    )
+    path = dump(tmp_path, source)
+    assert (50, "main.b -> [1] -> Box") in ways(read_heap_dump(path, "--path", "Visit")["paths"])
+    assert (50, "main.b -> [1] -> Box") in ways(read_heap_dump(path, "--path", "String")["paths"])
+
+
+def test_a_pointer_back_or_to_a_neighbour_is_no_holder(tmp_path: Path) -> None:
+    source = "for (n in 1..50) {\na.add(Visit.new(n))\na[-1].owner = Box.new(a[-1], a[0])\n}"
+    report = read_heap_dump(dump(tmp_path, source), "--path", "Visit")
+    assert ways(report["paths"]) == [(50, "main.a -> [0] -> Visit")]
+
+
+def test_a_suspect_with_two_names_has_both(tmp_path: Path) -> None:
+    path = dump(tmp_path, "b = a\nfor (n in 1..500) a.add(Visit.new(n))")
+    [suspect] = read_heap_dump(path)["suspects"]
+    assert ways(suspect["shared"]) == [(1, "main.a -> List"), (1, "main.b -> List")]
+
+
+PARK = """var fiber = Fiber.new {
+  var buffer = "x" * 2000
+  Fiber.yield()
+  System.print(buffer)
+}
+fiber.call()
+a.add(fiber)
+"""
+
+
+@pytest.mark.parametrize(
+    ("before", "step", "expected"),
+    [
+        ("", PARK + 'b[n] = Box.new("y" * 800, 0)', [("Fiber", "main.a"), ("main.Box", "main.b")]),
+        ('for (n in 1..9000) b[n] = "old %(n)"', 'a.add("new %(n)")', [("String", "main.a")]),
+        ("", "a.add(n)", [("List", "main.a")]),
+        ("", "a.add([n])", [("List", "main.a -> [0]")]),
+        ("", "a = Box.new(a, n)", [("main.Box", "main.a")]),
+        ("for (n in 0..99) b[n] = []", "b[n % 100].add(Visit.new(n))", [("main.Visit", "main.b")]),
+        ("for (n in 1..500) b[n] = Visit.new(n)", "a.add(b.remove(n))", [("List", "main.a")]),
+    ],
+)
+def test_a_diff_blames_what_grew(
+    tmp_path: Path, before: str, step: str, expected: list[tuple[str, str]]
+) -> None:
+    dump(tmp_path, f'{before}\nDump.call("early")\nfor (n in 1..500) {{\n{step}\n}}')
+    growers = diff(tmp_path)["growers"]
+    assert [grower["class"] for grower in growers] == [name for name, _ in expected]
+    for grower, (_, start) in zip(growers, expected, strict=True):
+        assert grower["holders"][0]["example"]["text"].startswith(start)
+
+
+@pytest.mark.parametrize(("first", "second"), [("shop", "blog"), ("blog", "shop")])
+def test_classes_of_one_name_are_paired_by_path_and_all_found(
+    tmp_path: Path, first: str, second: str
+) -> None:
+    for folder in first, second:
+        write_script(tmp_path, "class Entry { construct new() {} }", f"{folder}/model.wren")
+    source = f"""import "./{first}/model" for Entry as First
+        a = (1..300).map {{ First.new() }}.toList
+        Dump.call("early")
+        import "./{second}/model" for Entry as Second
+        b = (1..10).map {{ Second.new() }}.toList"""
+    path = dump(tmp_path, source)
+    rows = [(row["name"], row["count_change"]) for row in diff(tmp_path)["classes"]]
+    assert [row for row in rows if "Entry" in row[0]] == [(f"{second}/model.Entry", 10)]
+    for name, count in {"Entry": 310, "model.Entry": 310, f"{second}/model.Entry": 10}.items():
+        report = read_heap_dump(path, "--path", name, "--class", name)
+        assert report["paths"]["count"] == count
+        assert sum(row["count"] for row in report["instances"]["classes"]) == count
+
+
+def test_classes_of_one_statement_are_one_row_of_a_diff(tmp_path: Path) -> None:
+    source = """var make = Fn.new {
+        class Local { construct new() {} }
+        for (n in 1..20) a.add(Local.new())
+    }
+    make.call()
+    Dump.call("early")
+    make.call()"""
+    assert read_heap_dump(dump(tmp_path, source), "--path", "Local")["paths"]["count"] == 40
+    rows = [(row["name"], row["count_change"]) for row in diff(tmp_path)["classes"]]
+    assert [row for row in rows if "Local" in row[0]] == [("main.Local", 20)]
+
+
+def test_a_program_that_has_moved_is_the_same(tmp_path: Path) -> None:
+    dump(tmp_path / "old", "a = Visit.new(1)").rename(tmp_path / "early.hprof")
+    dump(tmp_path / "new/er", "a = Visit.new(1)").rename(tmp_path / "late.hprof")
+    assert diff(tmp_path)["classes"] == []
+
+
+@pytest.mark.parametrize(("old", "new"), [(1, 2), (2, 1)])
+def test_dumps_of_either_mapping_pair(old: int, new: int) -> None:
+    stored = ROOT / "tests/stored"
+    report = read_heap_dump(
+        stored / f"version{new}.hprof", "--diff", str(stored / f"version{old}.hprof")
+    )
+    assert {row["name"]: row["count"] for row in report["classes"]}["program.Item"] == 7
+    assert [row for row in report["diff"]["classes"] if "program." in row["name"]] == []
+
+
+def test_duplicate_strings_are_counted_with_their_waste(tmp_path: Path) -> None:
+    source = (
+        r"""for (n in 1..100) a.addAll(["x" * 1004, "é" * 2, "%(n)", String.fromByte(127 + n)])"""
+    )
+    path = dump(tmp_path, source)
+    found = read_heap_dump(path)["duplicate_strings"]
+    rows = [(row["text"][:3], row["count"], row["wasted"]) for row in found["worst"]]
+    assert rows == [('"xx', 100, 99 * 1024), ('"éé', 100, 99 * 24)]
+    assert (found["spare"], found["wasted"]) == (198, 99 * 1048)
+    assert "would save 101.3 KB" in run("heap", path).stdout
+    assert '"éé"' in run("heap", path, "--strings").stdout
+
+
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_partial_reads_what_there_is_of_a_cut_dump(tmp_path: Path, is_packed: bool) -> None:
+    path = dump(tmp_path, "for (n in 1..5000) a.add(Visit.new(n))")
+    whole = path.read_bytes()
+    assert "cut" not in read_heap_dump(path, "--partial")
+    whole = gzip.compress(whole, 1) if is_packed else whole
+    path.write_bytes(whole[: len(whole) * 9 // 10])
+    assert "--partial" in run("heap", path, status=65).stderr
+    report = json.loads(run("heap", path, "--partial", "--json").stdout)
+    assert "cut short" in report["cut"]
+    assert 5000 < report["totals"]["objects"] < 10000
+    assert report["totals"]["unreachable_objects"] == 0
+    assert "Only a part of the dump was read" in run("heap", path, "--partial").stdout
