@@ -1,7 +1,8 @@
 # The demo, and the checks of the report's page. Only the checks need Node.js.
 
 REPORT_TOOLS := runtime/report/node_modules/.package-lock.json
-PRETTIER_FLAGS := --print-width 100 page *.mjs ../../tests/interop/report_page.mjs
+PRETTIER_FLAGS := --print-width 100 page *.mjs ../../tests/interop/report_page.mjs \
+  ../../tests/bench/kernels/*.js
 DEMO := $(BUILD)/demo
 
 .PHONY: demo lint-report format-report

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .measure import Command, Series, Stopwatch
-from .peers import Vm
+from .peers import JAVASCRIPT, Vm
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE / "programs"
+KERNELS = HERE / "kernels"
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Bench:
 
     def wants(self, name: str) -> bool:
         return not self.only or name in self.only
+
+    @property
+    def wren_and_lua_peers(self) -> list[Vm]:
+        """Only the kernels are written in JavaScript too."""
+        return [peer for peer in self.peers if peer.suffixes != JAVASCRIPT]
 
     def scripts(self, folder: Path) -> list[Path]:
         """The Wren scripts in `folder` that the user chose."""

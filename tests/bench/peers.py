@@ -7,10 +7,11 @@ from pathlib import Path
 
 from .measure import BenchError, Command
 
-PEER_NAMES = ["libwren", "lua", "luajit-joff", "luajit"]
+PEER_NAMES = ["libwren", "lua", "luajit-joff", "luajit", "node"]
 WREN = (".wren",)
 LUA = (".lua",)
 LUAJIT = (".luajit.lua", ".lua")  # It needs a file of its own where Lua 5.4 has newer operators.
+JAVASCRIPT = (".js",)
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,9 @@ class Vm:
     def runs_wren(self) -> bool:
         return self.suffixes == WREN
 
+    def with_flag(self, flag: str) -> "Vm":
+        return Vm(f"`{flag}`", [*self.words, flag], self.suffixes)
+
     def command(self, script: Path, expected: Sequence[str] | None, *flags: str) -> Command:
         """The command that runs the Wren file `script`, or its twin in this VM's language."""
         for suffix in self.suffixes:
@@ -45,6 +49,7 @@ def find_peers(names: Sequence[str], build: Path, baseline: Path | None) -> list
         "lua": Vm("Lua 5.4", ["lua5.4"], LUA),
         "luajit-joff": Vm("luajit -joff", ["luajit", "-joff"], LUAJIT),
         "luajit": Vm("LuaJIT", ["luajit"], LUAJIT),
+        "node": Vm("Node.js", ["node"], JAVASCRIPT),
     }
     chosen = [known[name] for name in names] + ([Vm("baseline", [baseline])] if baseline else [])
     return [Vm.find(vm.name, vm.words, vm.suffixes) for vm in chosen]

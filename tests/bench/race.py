@@ -1,11 +1,23 @@
 """The table that sets nestbox against its peers, a script to a row."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from .context import Bench
 from .figures import Ratio, Table, geometric_mean, megabytes, milliseconds
+from .measure import expected_output
 from .peers import Vm
+
+
+def race_compilers(bench: Bench, peers: Sequence[Vm], scripts: Sequence[Path]) -> Table:
+    """Sets our compiler against the peers' own, and against our interpreter."""
+    rivals = [peer for peer in peers if peer.name in ("LuaJIT", "Node.js", "baseline")]
+    return race(
+        replace(bench, nestbox=replace(bench.nestbox.with_flag("--jit=on"), name="nestbox")),
+        [*rivals, bench.nestbox.with_flag("--jit=off")],
+        {script: expected_output(script) for script in scripts},
+    )
 
 
 def race(bench: Bench, peers: Sequence[Vm], scripts: Mapping[Path, list[str] | None]) -> Table:

@@ -19,6 +19,7 @@ def run(bench: Bench) -> Table:
     scripts = bench.scripts(bench.outside) if bench.outside else []
     left_out = [script for script in scripts if needs_a_host(script)]
     peers = [peer for peer in bench.peers if peer.runs_wren]
+    peers.append(bench.nestbox.with_flag("--jit=off"))
     table = race(bench, peers, {script: None for script in scripts if script not in left_out})
     if left_out:
         names = ", ".join(script.stem for script in left_out)

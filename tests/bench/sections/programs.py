@@ -10,6 +10,5 @@ ORDER = 10
 
 
 def run(bench: Bench) -> Table:
-    return race(
-        bench, bench.peers, {script: expected_output(script) for script in bench.scripts(PROGRAMS)}
-    )
+    scripts = bench.scripts(PROGRAMS)
+    return race(bench, bench.wren_and_lua_peers, {path: expected_output(path) for path in scripts})

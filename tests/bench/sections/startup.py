@@ -21,7 +21,7 @@ def run(bench: Bench) -> Table:
     script = bench.scratch / "startup.wren"
     script.write_text('System.print("ready")\n')
     script.with_suffix(".lua").write_text('print("ready")\n')
-    vms = [bench.nestbox, *bench.peers]
+    vms = [bench.nestbox, *bench.wren_and_lua_peers]
     results = bench.stopwatch.interleave([vm.command(script, ["ready"]) for vm in vms], rounds)
     for vm, series in zip(vms, results, strict=True):
         ratio = "" if vm is bench.nestbox else str(Ratio.of(results[0], series))

@@ -1,0 +1,19 @@
+-- Calls and returns: Ackermann's function, which goes 4,000 frames deep, and two that branch.
+
+local function ackermann(m, n)
+  if m == 0 then return n + 1 end
+  if n == 0 then return ackermann(m - 1, 1) end
+  return ackermann(m - 1, ackermann(m, n - 1))
+end
+
+local function fibonacci(n)
+  if n < 2 then return n end
+  return fibonacci(n - 1) + fibonacci(n - 2)
+end
+
+local function takeuchi(x, y, z)
+  if y >= x then return z end
+  return takeuchi(takeuchi(x - 1, y, z), takeuchi(y - 1, z, x), takeuchi(z - 1, x, y))
+end
+
+print(ackermann(3, 9) .. " " .. fibonacci(34) .. " " .. takeuchi(27, 18, 9))
