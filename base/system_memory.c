@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -56,6 +57,38 @@ size_t system_memory_bytes(void) {
   size_t machine = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
   size_t limit = system_memory_cgroup_limit("/proc/self/cgroup", "/sys/fs/cgroup");
   return MIN(machine, limit);
+}
+
+// Each starts with its size. Only that page is ever touched.
+static size_t *reserve_parts[2];
+
+static rlim_t limit_on(int resource) {
+  struct rlimit limit;
+  return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+void system_memory_hold_reserve(void) {
+  rlim_t limit = MIN(limit_on(RLIMIT_AS), limit_on(RLIMIT_DATA));
+  for (size_t i = 0; limit != RLIM_INFINITY && i < COUNT_OF(reserve_parts); i++) {
+    if (LOAD_RELAXED(reserve_parts[i])) continue;
+    size_t size = i == 0 ? limit / 64 : limit / 64 * 3, *none = NULL;
+    size_t *part = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (part == MAP_FAILED) continue;
+    *part = size;
+    if (!__atomic_compare_exchange_n(&reserve_parts[i], &none, part, false, __ATOMIC_RELEASE,
+                                     __ATOMIC_RELAXED)) {
+      munmap(part, size);
+    }
+  }
+}
+
+void system_memory_release_reserve(void) {
+  size_t *part = NULL;
+  for (size_t i = 0; !part && i < COUNT_OF(reserve_parts); i++) {
+    part = __atomic_exchange_n(&reserve_parts[i], NULL, __ATOMIC_ACQUIRE);
+  }
+  if (part) munmap(part, *part);
 }
 
 void system_memory_prefer_huge_pages(void *start, size_t size) {

@@ -58,14 +58,15 @@ static size_t random_below(GcAllocator *allocator, size_t bound) {
 
 // Sample points lie along the stream of allocated bytes, an interval apart on average but never in
 // step with the program. Returns the weight of those that the next `size` bytes cover.
-static size_t pass_sample_points(GcAllocator *allocator, size_t size) {
+size_t gc_pass_sample_points(GcAllocator *allocator, size_t size) {
   size_t interval = LOAD_RELAXED(allocator->sample_interval_bytes);
   if (interval == 0) return 0;
   if (allocator->bytes_until_sample == 0) {
     allocator->bytes_until_sample = (int64_t)random_below(allocator, interval) + 1;
   }
-  size_t weight = 0;
-  allocator->bytes_until_sample -= (int64_t)size;
+  // A huge size covers many for certain.
+  size_t weight = size / interval > 2 ? (size / interval - 2) * interval : 0;
+  allocator->bytes_until_sample -= (int64_t)(size - weight);
   for (; allocator->bytes_until_sample <= 0; weight += interval) {
     allocator->bytes_until_sample += (int64_t)(interval / 2 + random_below(allocator, interval));
   }
@@ -91,7 +92,7 @@ static GcAllocation allocate_from_list(GcAllocator *allocator, GcKind kind, size
   void **held_back = &allocator->held_back[kind][size_class];
   if (!*list && !*held_back) {
     gc_collector->refill(allocator, kind, size, list);
-    size_t weight = *list ? pass_sample_points(allocator, NOMINAL_REFILL_BYTES) : 0;
+    size_t weight = *list ? gc_pass_sample_points(allocator, NOMINAL_REFILL_BYTES) : 0;
     if (weight > 0) hold_back_sample(allocator, kind, size_class, weight);
   }
   GcAllocation allocation = {0};
@@ -109,7 +110,7 @@ static GcAllocation try_allocate(GcAllocator *allocator, GcKind kind, size_t siz
     return allocate_from_list(allocator, kind, size);
   }
   GcAllocation allocation = {.memory = gc_collector->allocate(allocator, kind, size)};
-  if (allocation.memory) allocation.sample_weight_bytes = pass_sample_points(allocator, size);
+  if (allocation.memory) allocation.sample_weight_bytes = gc_pass_sample_points(allocator, size);
   return allocation;
 }
 

@@ -93,6 +93,9 @@ ALWAYS_INLINE void *gc_allocate_quickly(GcAllocator *allocator, GcKind kind, siz
 
 GcAllocation gc_allocate_slowly(GcAllocator *allocator, GcKind kind, size_t size);
 
+// For memory that is taken elsewhere: returns the weight of its sample, or 0 if it is not one.
+size_t gc_pass_sample_points(GcAllocator *allocator, size_t size);
+
 // The concurrent collector never collects inside an allocation. While `needs` is set, its
 // thread must call this at its next safepoint. Returns false if the heap is over its limit.
 MUST_CHECK bool gc_meet_needs(GcAllocator *allocator);

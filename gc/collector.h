@@ -25,6 +25,8 @@ typedef struct {
   GcHeapSizes (*heap_sizes)(void);
 
   void (*collect)(GcAllocator *caller, const char *cause);
+  // The caller has taken `bytes` outside the heap, where too much is held: see native_bytes.h.
+  void (*hurry)(GcAllocator *caller, size_t bytes);
   void (*release_memory)(const char *cause);
   void (*wait_for_collection)(void);
   void *(*run_exclusively)(GcAction *action, void *context);

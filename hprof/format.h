@@ -21,10 +21,13 @@ typedef enum {
   HPROF_LOAD_CLASS = 0x02,  // u4 class serial, id class, u4 trace, id name
   HPROF_FRAME = 0x04,       // id, id method, id signature, id file, u4 class serial, i4 line
   HPROF_TRACE = 0x05,       // u4 trace serial, u4 thread serial, u4 n, n frames (innermost first)
-  HPROF_HEAP = 0x0c,        // A whole heap in one record, as old JVMs write it.
-  HPROF_SETTINGS = 0x0e,    // The last of the old profiler's records, which say nothing of a heap.
-  HPROF_SEGMENT = 0x1c,     // sub-records
-  HPROF_END = 0x2c,         // empty
+  // u2 flags, u4 cutoff, u4 live bytes, u4 live objects, u8 bytes, u8 objects, u4 n, n * (u1 array
+  // type, u4 class serial, u4 trace serial, u4 live bytes, u4 live objects, u4 bytes, u4 objects)
+  HPROF_SITES = 0x06,
+  HPROF_HEAP = 0x0c,      // A whole heap in one record, as old JVMs write it.
+  HPROF_SETTINGS = 0x0e,  // The last of the old profiler's records, which say nothing of a heap.
+  HPROF_SEGMENT = 0x1c,   // sub-records
+  HPROF_END = 0x2c,       // empty
 } HprofTag;
 
 typedef enum {
@@ -93,6 +96,8 @@ enum {
   HPROF_THREAD_BLOCKED = 0x401,
 };
 
+enum { HPROF_SITES_HEAD_SIZE = 34, HPROF_SITE_SIZE = 25 };
+
 // A script's class is "module/Name". A module is a class too, whose statics are its variables.
 // When a name is taken, or a module needs several classes, "$2", "$3"... is added.
 //
@@ -112,7 +117,7 @@ enum {
 #define HPROF_CLASS_RANGE "wren/Range"      // from, to, isInclusive
 #define HPROF_CLASS_FN "wren/Fn"            // name; a subclass's fields are the captured variables
 #define HPROF_CLASS_UPVALUE "wren/Upvalue"  // value: a captured variable that is reassigned
-#define HPROF_CLASS_FIBER "wren/Fiber"      // stack (Object[]), caller, error
+#define HPROF_CLASS_FIBER "wren/Fiber"      // stack (Object[]), caller, error, function, parkedAt
 
 // The JVM's classes, without which other readers fail or show less.
 #define HPROF_JAVA_PACKAGE "java/lang/"
@@ -143,11 +148,14 @@ enum {
 #define HPROF_FIELD_ENTRIES "entries"
 #define HPROF_FIELD_ERROR "error"
 #define HPROF_FIELD_FROM "from"
+#define HPROF_FIELD_FUNCTION "function"
 #define HPROF_FIELD_HI_BYTE_SHIFT "HI_BYTE_SHIFT"
 #define HPROF_FIELD_INDEX "index"
 #define HPROF_FIELD_IS_INCLUSIVE "isInclusive"
 #define HPROF_FIELD_LO_BYTE_SHIFT "LO_BYTE_SHIFT"
 #define HPROF_FIELD_NAME "name"
+#define HPROF_FIELD_NATIVE_BYTES "nativeBytes"  // A foreign object's first, if it has one: a long.
+#define HPROF_FIELD_PARKED_AT "parkedAt"
 #define HPROF_FIELD_PAYLOAD "payload"
 #define HPROF_FIELD_PRIORITY "priority"
 #define HPROF_FIELD_REFERENT "referent"

@@ -60,7 +60,7 @@ NESTBOX_API bool nestboxTerminate(WrenVM *vm);
 
 // ---- Slots ----
 //
-// These two answer with their result, and raise errors as the functions of wren.h do.
+// These answer with their result, and raise errors as the functions of wren.h do.
 
 // Tells whether the value in `slot` is an instance of the class in `classSlot`, or of a subclass.
 // It runs no script, so a class's own `is` operator has no say. Ask it before wrenGetSlotForeign,
@@ -73,6 +73,12 @@ NESTBOX_API bool nestboxIsSlotInstance(WrenVM *vm, int slot, int classSlot);
 //   for (size_t cursor = 0; nestboxNextMapEntry(vm, 0, &cursor, 1, 2);) ...
 NESTBOX_API bool nestboxNextMapEntry(WrenVM *vm, int mapSlot, size_t *cursor, int keySlot,
                                      int valueSlot);
+
+// Says how many bytes outside the heap the foreign object in `slot` stands for, such as a texture's
+// pixels. They count as its own in heap dumps, histograms and allocation profiles, and bring the
+// next collection nearer, but do not count against --max-heap. Call it again if they change, with 0
+// if they are freed early. There is no need to do so in a finalizer.
+NESTBOX_API void nestboxSetSlotNativeBytes(WrenVM *vm, int slot, size_t bytes);
 
 // ---- Handles ----
 //

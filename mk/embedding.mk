@@ -5,7 +5,7 @@ HOST_CC = $(CC) -Iinclude $(WARNINGS) -pthread $($(VARIANT)_FLAGS)
 LINK_NESTBOX = -L$(BUILD) -lnestbox '-Wl,-rpath,$$ORIGIN/..'
 EXAMPLES := $(BUILD)/examples/game $(BUILD)/examples/libchecksum.so
 TEST_HOSTS := $(addprefix $(BUILD)/tests/,host static_host forking_host particular_host \
-  dlopen_host libgc_host libnative.so)
+  dlopen_host leaky_host libgc_host libnative.so)
 
 .PHONY: examples
 
@@ -25,6 +25,10 @@ $(BUILD)/tests/host: tests/product/hosts/host.c $(BUILD)/libnestbox.so
 	$(HOST_CC) $< $(LINK_NESTBOX) -o $@
 
 $(BUILD)/tests/forking_host: tests/product/hosts/forking_host.c $(BUILD)/libnestbox.so
+	@mkdir -p $(@D)
+	$(HOST_CC) $< $(LINK_NESTBOX) -o $@
+
+$(BUILD)/tests/leaky_host: tests/product/hosts/leaky_host.c $(BUILD)/libnestbox.so
 	@mkdir -p $(@D)
 	$(HOST_CC) $< $(LINK_NESTBOX) -o $@
 

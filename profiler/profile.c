@@ -28,18 +28,18 @@ static ProfileRow *find_row(Profile *profile, ProfileKey key) {
   return &profile->rows.items[index];
 }
 
-bool profile_add_to_row(Profile *profile, StackId stack, const char *thread, const char *class_name,
-                        double count, double weight) {
+ProfileRow *profile_add_to_row(Profile *profile, StackId stack, const char *thread,
+                               const char *class_name, double count, double weight) {
   ProfileKey key = {
       .stack = stack,
       .thread = interner_add(&profile->thread_names, thread, strlen(thread)),
       .class_name = interner_add(&profile->class_names, class_name, strlen(class_name)),
   };
   ProfileRow *row = find_row(profile, key);
-  if (!row) return false;
+  if (!row) return NULL;
   row->count += count;
   row->weight += weight;
-  return true;
+  return row;
 }
 
 void profile_add_samples(Profile *profile, StackId stack, const char *thread, uint32_t samples,
@@ -50,15 +50,17 @@ void profile_add_samples(Profile *profile, StackId stack, const char *thread, ui
   *(is_kept ? &profile->samples : &profile->misses) += samples;
 }
 
-void profile_add_allocation(Profile *profile, StackId stack, const char *thread,
-                            const char *class_name, double objects, double bytes) {
+const ProfileRow *profile_add_allocation(Profile *profile, StackId stack, const char *thread,
+                                         const char *class_name, double objects, double bytes) {
   ASSERT(profile->kind == PROFILE_ALLOCATION, "an allocation was added to a time profile");
-  bool is_kept = profile_add_to_row(profile, stack, thread, class_name, objects, bytes);
-  *(is_kept ? &profile->samples : &profile->misses) += 1;
+  const ProfileRow *row = profile_add_to_row(profile, stack, thread, class_name, objects, bytes);
+  *(row ? &profile->samples : &profile->misses) += 1;
+  return row;
 }
 
 void profile_add_all(Profile *profile, const Profile *batch) {
   profile->misses += batch->misses;
+  profile->knows_live |= batch->knows_live;
   MethodId *new_ids = calloc(stack_table_method_count(&batch->stacks), sizeof *new_ids);
   if (!new_ids) {
     profile->misses += batch->samples;
@@ -68,9 +70,13 @@ void profile_add_all(Profile *profile, const Profile *batch) {
   for (size_t i = 0; i < batch->rows.count; i++) {
     const ProfileRow *row = &batch->rows.items[i];
     StackId stack = stack_table_copy(&profile->stacks, &batch->stacks, row->key.stack, new_ids);
-    profile->misses += !profile_add_to_row(
+    ProfileRow *sum = profile_add_to_row(
         profile, stack, interner_text(&batch->thread_names, row->key.thread),
         interner_text(&batch->class_names, row->key.class_name), row->count, row->weight);
+    profile->misses += !sum;
+    if (!sum) continue;
+    sum->live_count += row->live_count;
+    sum->live_weight += row->live_weight;
   }
   free(new_ids);
 }

@@ -30,7 +30,8 @@ typedef struct {
   ProfileKey key;
   double count;  // Estimates have fractions, and rounding each sample's would bias the sum.
   double weight;
-  double merged_count;  // How much of `count` a .prof file has been given.
+  double live_count, live_weight;  // Of allocations: what is left of them.
+  double merged_count;             // How much of `count` a .prof file has been given.
 } ProfileRow;
 
 typedef struct {
@@ -39,6 +40,7 @@ typedef struct {
   int64_t start_epoch_ns;
   int64_t duration_ns;  // Of the finished rounds.
   uint64_t rounds;
+  bool knows_live;  // Its rows' live figures mean something.
   uint64_t samples;
   uint64_t misses;  // Samples that were due, but not taken or not kept.
 
@@ -56,13 +58,14 @@ void profile_free(Profile *profile);
 // For several samples that found the thread in one place. `time_ns` is their sum.
 void profile_add_samples(Profile *profile, StackId stack, const char *thread, uint32_t samples,
                          int64_t time_ns);
-// `objects` and `bytes` estimate all the allocations that this sample stands for.
-void profile_add_allocation(Profile *profile, StackId stack, const char *thread,
-                            const char *class_name, double objects, double bytes);
+// `objects` and `bytes` estimate all the allocations that this sample stands for. Returns its row,
+// or NULL.
+const ProfileRow *profile_add_allocation(Profile *profile, StackId stack, const char *thread,
+                                         const char *class_name, double objects, double bytes);
 
-// For a reader of files, which counts the samples itself. Returns false if memory ran out.
-MUST_CHECK bool profile_add_to_row(Profile *profile, StackId stack, const char *thread,
-                                   const char *class_name, double count, double weight);
+// For a reader of files, which counts the samples itself. Returns NULL if memory ran out.
+MUST_CHECK ProfileRow *profile_add_to_row(Profile *profile, StackId stack, const char *thread,
+                                          const char *class_name, double count, double weight);
 
 // Adds the samples and misses of `batch`, which is of the same kind.
 void profile_add_all(Profile *profile, const Profile *batch);

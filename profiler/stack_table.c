@@ -136,6 +136,12 @@ void stack_table_get(const StackTable *table, StackId id, Stack *stack) {
   stack->depth = (uint32_t)(size / sizeof(StackFrame));
 }
 
+uint32_t stack_table_depth(const StackTable *table, StackId id) {
+  return id == STACK_NONE
+             ? 1
+             : (uint32_t)(interner_length(&table->stacks, id - 1) / sizeof(StackFrame));
+}
+
 StackId stack_table_copy(StackTable *to, const StackTable *from, StackId id, MethodId *new_ids) {
   if (id == STACK_NONE) return STACK_NONE;
   Stack stack;

@@ -114,6 +114,7 @@ enum { STACK_TABLE_CROWDED_BYTES = 32 << 20, STACK_CROWDED_DEPTH = 12, STACK_CRO
 StackId stack_table_add(StackTable *table, const Stack *stack);
 // STACK_NONE gives one frame of METHOD_UNKNOWN, so the result is never empty.
 void stack_table_get(const StackTable *table, StackId id, Stack *stack);
+uint32_t stack_table_depth(const StackTable *table, StackId id);
 // Adds a stack of another table. `new_ids` is NULL, or else has room for each method of `from`,
 // starts out zeroed, and remembers those that have been copied.
 StackId stack_table_copy(StackTable *to, const StackTable *from, StackId id, MethodId *new_ids);

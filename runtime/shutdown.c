@@ -13,6 +13,7 @@
 #include "runtime/diagnostics/flight_recorder.h"
 #include "runtime/diagnostics/gc_log.h"
 #include "runtime/diagnostics/heap_dumps.h"
+#include "runtime/diagnostics/heap_peak.h"
 #include "runtime/diagnostics/method_trace.h"
 #include "runtime/diagnostics/open_spans.h"
 #include "runtime/diagnostics/profiling.h"
@@ -49,14 +50,18 @@ static const Stage STAGES[] = {
     // It must come before the list is closed.
     {"Attach shutdown thread", stage_attach, OF(vm), .when = is_caller_detached},
     // While the remaining threads still have their stacks, which may be what holds a leak.
+    {"Finish heap peak", heap_peak_finish, OF(heap_peak), .when = has_started},
     {"Dump heap", heap_dumps_at_end, OF(vm), .when = wants_heap_dump},
     {"Capture heap for report", report_capture_heap, OF(report), .when = has_started},
+    {"Find live samples", profiling_take_census, OF(profiling), .when = profiling_wants_census},
     // A client could otherwise start a diagnostic that we have already stopped.
     {"Stop attach listener", attach_stop, OF(attach_listener)},
     // A thread that is half born is not in the list yet. From here on, starting one is an error.
     {"Wait for shutdown cond", stage_close_thread_list, OF(vm)},
     // They unwind and exit, and so leak nothing. Only those in native code are left.
     {"Stop script threads", stage_stop_script_threads, OF(vm)},
+    // One of those may be passing on a snapshot, which would be lost with the process.
+    {"Wait for heap dumps", heap_dumps_await, OF(heap_dumps), .when = heap_dumps_are_under_way},
     // C's own threads attach themselves to run a callback, which must end before the list does.
     {"Stop callbacks", callbacks_close, OF(ffi)},
     // Those of fibers that will never run again. The recording must still be there to take them.

@@ -14,7 +14,8 @@
 bool has_started(const Runtime *runtime) { return runtime->has_started; }
 
 bool wants_heap_dump(const Runtime *runtime) {
-  return runtime->has_started && runtime->options.heap_dump;
+  return runtime->has_started && runtime->options.heap_dump &&
+         runtime->options.heap_dump_at != DUMP_AT_PEAK;
 }
 
 bool checks_refs(const Runtime *runtime) { return runtime->options.check_refs.is_on; }

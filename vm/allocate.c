@@ -1,13 +1,15 @@
 #include "vm/allocate.h"
 
+#include "gc/native_bytes.h"
 #include "vm/collect.h"
 #include "vm/errors.h"
 #include "vm/vm.h"
 
 // Inlined, its event would lie unused in a frame that Boehm scans, full of earlier calls' pointers.
-NOINLINE static void send_sample(Thread *thread, const Class *owner, size_t size, size_t weight) {
+NOINLINE static void send_sample(Thread *thread, const Class *owner, const void *cell, size_t size,
+                                 size_t weight) {
   SEND_EVENT(thread->list, EVENT_ALLOCATION, .thread = thread,
-             .allocation = {owner, gc_rounded_size(size), weight});
+             .allocation = {owner, cell, gc_rounded_size(size), weight});
 }
 
 void *try_allocate_slowly(Thread *thread, const Class *owner, GcKind kind, size_t size) {
@@ -25,7 +27,7 @@ void *try_allocate_slowly(Thread *thread, const Class *owner, GcKind kind, size_
   if (thread->allocator.needs) thread_request(thread, REQUEST_GC_NEEDS);
   if (!allocation.memory) return NULL;
   if (allocation.sample_weight_bytes > 0)
-    send_sample(thread, owner, size, allocation.sample_weight_bytes);
+    send_sample(thread, owner, allocation.memory, size, allocation.sample_weight_bytes);
   // Both must wait until this instruction is over.
   if (allocation.did_stress_collection) thread_request(thread, REQUEST_VERIFY);
   if (gc_finalizers_are_due(&thread->vm->finalizers)) thread_request(thread, REQUEST_FINALIZE);
@@ -36,6 +38,21 @@ void *allocate_slowly(Thread *thread, const Class *owner, GcKind kind, size_t si
   void *memory = try_allocate_slowly(thread, owner, kind, size);
   if (!memory) raise_out_of_memory(thread);
   return memory;
+}
+
+bool declare_native_bytes(Thread *thread, const Foreign *foreign, size_t bytes) {
+  Vm *vm = thread->vm;
+  size_t growth;
+  if (!gc_declare_native_bytes(&vm->native_bytes, &thread->allocator, foreign, bytes, &growth)) {
+    raise_out_of_memory(thread);
+    return false;
+  }
+  __atomic_fetch_add(&vm->declared_bytes, growth, __ATOMIC_RELAXED);
+  size_t weight = gc_pass_sample_points(&thread->allocator, growth);
+  if (weight > 0) send_sample(thread, foreign->header.class, foreign, growth, weight);
+  if (thread->allocator.needs) thread_request(thread, REQUEST_GC_NEEDS);
+  if (gc_finalizers_are_due(&vm->finalizers)) thread_request(thread, REQUEST_FINALIZE);
+  return true;
 }
 
 Variable *variable_new(Thread *thread, String *name, int32_t static_index) {

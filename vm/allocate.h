@@ -54,6 +54,10 @@ ALWAYS_INLINE Closure *closure_new(Thread *thread, Function *function) {
   return closure;
 }
 
+// Says how much memory outside the heap the object stands for. Any growth is paced and sampled as
+// an allocation is.
+bool declare_native_bytes(Thread *thread, const Foreign *foreign, size_t bytes);
+
 Variable *variable_new(Thread *thread, String *name, int32_t static_index);
 
 #endif

@@ -27,6 +27,7 @@ typedef enum {
   EVENT_MARK,      // After that, before an instruction that has a mark (marks.h). May change state.
   EVENT_COMPILED,  // `function`, and all that is nested in it, has yet to run.
   EVENT_RUN_END,   // So the last instruction is followed by no other.
+  EVENT_INTERLUDE,       // The answer to REQUEST_INTERLUDE, between instructions. May change state.
   EVENT_FIBER_FAILED,    // An error has ended `fiber`, which is still linked to its callers.
   EVENT_UNCAUGHT_ERROR,  // It is about to be reported. May change state.
   EVENT_OUT_OF_MEMORY,   // About to be delivered, so the stack is still whole. May change state.
@@ -57,6 +58,7 @@ typedef struct {
     const GcRecord *collection;
     struct {
       const Class *class;
+      const void *cell;  // An object, or the storage of one. It has not been filled in yet.
       size_t size;
       size_t weight_bytes;  // How many bytes the sample stands for.
     } allocation;

@@ -47,7 +47,7 @@ static NOINLINE Chunk *find_chunk(ObjectSet *set, uintptr_t base) {
   return chunk;
 }
 
-ALWAYS_INLINE void add(ObjectSet *set, Value value) {
+ALWAYS_INLINE void add_cell(ObjectSet *set, Value value, bool is_followed) {
   if (!is_object(value)) return;
   uintptr_t base = value - value % CHUNK_SIZE;
   Chunk **recent = &set->recent[value / CHUNK_SIZE % COUNT_OF(set->recent)];
@@ -59,6 +59,7 @@ ALWAYS_INLINE void add(ObjectSet *set, Value value) {
   if (chunk->members[word] & bit) return;
   chunk->members[word] |= bit;
   set->count++;
+  if (!is_followed) return;
   if (set->stack_count < STACK_CAPACITY) {
     set->stack[set->stack_count++] = as_object(value);
     return;
@@ -68,6 +69,15 @@ ALWAYS_INLINE void add(ObjectSet *set, Value value) {
     chunk->next_overflowed = set->overflowed;
     set->overflowed = chunk;
   }
+}
+
+ALWAYS_INLINE void add(ObjectSet *set, Value value) { add_cell(set, value, true); }
+
+bool object_set_has(const ObjectSet *set, const void *cell) {
+  uintptr_t address = (uintptr_t)cell, offset = address % CHUNK_SIZE;
+  const uint64_t *known = word_map_find(&set->chunks_by_key, address - offset + 1);
+  const Chunk *chunk = known ? (Chunk *)(uintptr_t)*known : NULL;
+  return chunk && chunk->members[offset / WORD_SPAN] >> offset / GC_GRANULE % WORD_BITS & 1;
 }
 
 bool object_set_add(ObjectSet *set, Value value) {
@@ -134,6 +144,25 @@ bool heap_walk(Vm *vm, ObjectVisitor *visit, void *context) {
 
 bool heap_walk_script(Vm *vm, ObjectVisitor *visit, void *context) {
   return walk(vm, visit_script_roots, visit_script_references, visit, context);
+}
+
+static void add_data(ObjectSet *set, const void *cell) { add_cell(set, (uintptr_t)cell, false); }
+
+static void add_storage(void *set, Object *object) {
+  if (kind_of(object) == KIND_INSTANCE) return;
+  const void *storage = object_storage(object);
+  add_data(set, storage);
+  if (storage && kind_of(object) == KIND_MAP) add_data(set, ((const MapStore *)storage)->index);
+  if (kind_of(object) != KIND_FUNCTION) return;
+  const Function *function = (const Function *)object;
+  add_data(set, function->lines);
+  add_data(set, function->locals);
+  add_data(set, function->captures);
+}
+
+bool heap_find_live_cells(Vm *vm, ObjectSet *set) {
+  visit_roots(vm, add_root, set);
+  return object_set_close(set, visit_references, add_storage, set);
 }
 
 typedef struct {

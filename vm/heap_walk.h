@@ -43,6 +43,8 @@ void object_set_free(ObjectSet *set);
 // Returns whether it is a new member. Ignores a value that is not an object.
 bool object_set_add(ObjectSet *set, Value value);
 
+bool object_set_has(const ObjectSet *set, const void *cell);
+
 // Adds all that the members reach through `follow`, which is one of the two reference visitors, and
 // calls `visit` once for each member. Returns false if memory has run out.
 typedef void ReferenceFinder(Object *object, ReferenceVisitor *visit, void *context);
@@ -58,6 +60,10 @@ typedef struct {
 } ObjectCursor;
 
 Object *object_set_next(const ObjectSet *set, ObjectCursor *cursor);
+
+// Fills an empty set with every reachable object, and every cell that one of those keeps its data
+// in.
+MUST_CHECK bool heap_find_live_cells(Vm *vm, ObjectSet *set);
 
 // heap_walk, in the script's view.
 MUST_CHECK bool heap_walk_script(Vm *vm, ObjectVisitor *visit, void *context);

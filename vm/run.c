@@ -41,6 +41,9 @@ static bool answer_requests(Thread *thread) {
   if ((take_request(thread, REQUEST_FINALIZE) || wants_collection) && hooks->run_finalizers) {
     hooks->run_finalizers(thread, wants_collection);
   }
+  if (take_request(thread, REQUEST_INTERLUDE)) {
+    SEND_EVENT(thread->list, EVENT_INTERLUDE, .thread = thread);
+  }
   safepoint_answer_sample(thread);  // After the collection, which is charged to this place.
   // A thread's first run comes here twice for its first instruction.
   bool is_marked = marks_at(thread->fiber->pc) && thread->leave_handler;
@@ -144,8 +147,10 @@ RunResult run_method(Thread *thread, const char *signature, const Value *args, R
 RunResult run_source(Thread *thread, const char *module_name, const char *path, const char *source,
                      size_t length) {
   script_clock_resume(&thread->script_clock);  // Compiling counts.
+  thread->is_compiling = true;
   Module *module = module_open(thread, module_name, path);
   String *text = module ? string_new(thread, source, length) : NULL;
+  thread->is_compiling = false;
   Function *body = text ? compile(thread, module, text, COMPILE_STATEMENTS) : NULL;
   if (body) return run_function(thread, body, &(Value){VALUE_NULL}, RUN_REPORT_ERRORS);
   return thread->error ? run_fail(thread, RUN_REPORT_ERRORS)

@@ -42,6 +42,7 @@ typedef enum {
   REQUEST_COLLECT = 1 << 5,
   REQUEST_VERIFY = 1 << 6,
   REQUEST_FINALIZE = 1 << 7,
+  REQUEST_INTERLUDE = 1 << 15,
   REQUEST_GC_NEEDS = 1 << 12,  // Also answered as an API call ends.
 
   REQUESTS_AT_STATE_CHANGE =
@@ -115,6 +116,7 @@ struct Thread {
   Fiber *spare_fiber;   // A finished root fiber, for the next run.
   Fiber *failed_fiber;  // Where the last run's uncaught error was raised, for a heap dump to show.
   Module *awaited_module;
+  bool is_compiling;          // For allocation profiles, since the compiler has no frame.
   uint32_t loading_modules;   // How many modules' bodies it is in the middle of.
   const void *leave_handler;  // What to fill `dispatch` with; NULL until the first run.
 

@@ -17,6 +17,7 @@ Vm *vm_new(const VmOptions *options, Error *error) {
   mutex_init(&vm->compiler_lock, LOCK_COMPILER);
   mutex_init(&vm->symbols.lock, LOCK_SYMBOLS);
   gc_finalizers_init(&vm->finalizers);
+  gc_weak_table_init(&vm->native_bytes, sizeof(GcWeakNote));
   vm_heed_forks(vm);
   return vm;
 }
@@ -32,6 +33,7 @@ bool vm_bootstrap(Thread *thread, Error *error) {
 void vm_free(Vm *vm) {
   CHECK(!vm->threads, "a VM was freed before its thread list");
   name_claims_free(&vm->name_claims);
+  gc_weak_table_destroy(&vm->native_bytes);
   gc_finalizers_destroy(&vm->finalizers);
   mutex_destroy(&vm->symbols.lock);
   mutex_destroy(&vm->compiler_lock);

@@ -8,6 +8,7 @@
 
 #include "base/trace.h"
 #include "gc/finalizers.h"
+#include "gc/weak_table.h"
 #include "vm/compiler/compiler.h"
 #include "vm/module.h"
 #include "vm/symbols.h"
@@ -78,6 +79,8 @@ struct Vm {
 
   List *foreign_classes;  // Their instances are pointer-free, and cannot keep them alive.
   GcFinalizers finalizers;
+  GcWeakTable native_bytes;  // See gc/native_bytes.h.
+  uint64_t declared_bytes;   // Atomic. The sum of all its growth.
 
   String *byte_strings[256];  // Each string of one byte, once it has been needed.
   String *out_of_memory;      // Made in advance.

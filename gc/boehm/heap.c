@@ -174,6 +174,8 @@ static void collect(UNUSED GcAllocator *caller, const char *cause) {
   collect_with(GC_gcollect, cause);
 }
 
+static void hurry(GcAllocator *caller, UNUSED size_t bytes) { collect(caller, "Native memory"); }
+
 static void release_memory(const char *cause) {
   for (int i = 0; i < COLLECTIONS_TO_UNMAP; i++) collect_with(GC_gcollect_and_unmap, cause);
 }
@@ -204,6 +206,7 @@ const GcCollector BOEHM_COLLECTOR = {
     .set_heap_limit = boehm_set_heap_limit,
     .heap_sizes = heap_sizes,
     .collect = collect,
+    .hurry = hurry,
     .release_memory = release_memory,
     .wait_for_collection = wait_for_collection,
     .run_exclusively = GC_call_with_alloc_lock,

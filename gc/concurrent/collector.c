@@ -116,6 +116,7 @@ const GcCollector CONCURRENT_COLLECTOR = {
     .set_heap_limit = cells_set_limit,
     .heap_sizes = cells_sizes,
     .collect = cycle_collect,
+    .hurry = cycle_hurry,
     .release_memory = release_memory,
     .wait_for_collection = cycle_wait_or_abandon,
     .run_exclusively = run_exclusively,

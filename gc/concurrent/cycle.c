@@ -55,6 +55,7 @@ static struct {
   int failed_attempts;
   int64_t work_ns;  // Outside the pause, by all threads.
   bool has_workers;
+  bool is_hurried;  // The next one is for native bytes.
   bool is_awaited;  // By the thread that asked for it, which ends it too.
 } cycle = {.lock = SPINNING_MUTEX_INITIALIZER(LOCK_GC_CYCLE), .pacer = PACER_INITIALIZER};
 
@@ -203,6 +204,21 @@ static void call_workers(void) {
   cycle.has_workers = has_workers;
 }
 
+// Marking takes about a nanosecond a byte, so the cycle ends before the heap's own size is added.
+void cycle_hurry(GcAllocator *allocator, size_t bytes) {
+  if (phase() == IDLE) {
+    SCOPED_LOCK(&cycle.lock);
+    STORE_RELAXED(cycle.pacer.trigger, 0);
+    cycle.is_hurried = true;
+    allocator->needs |= GC_NEEDS_CYCLE;
+  } else if (allocator->is_stressed) {
+    allocator->needs |= GC_NEEDS_STRESS;
+  } else {
+    work_for((int64_t)bytes, true);
+    gc_events_publish();
+  }
+}
+
 // The caller tries by itself first, since waking a worker costs more than a small heap does.
 static void work_or_call_workers(bool is_assist) {
   if (work_for(FIRST_ASSIST_NS, is_assist) != GC_AT_REST && phase() != DONE) call_workers();
@@ -257,6 +273,8 @@ static void reset_for_snapshot(bool is_awaited) {
   GcHeapSizes sizes = cells_sizes();
   cycle.record.used_before_bytes = sizes.used_bytes;
   pacer_begin_cycle(&cycle.pacer, sizes.allocated_bytes);
+  if (cycle.is_hurried && !is_awaited) cycle.record.cause = "Native memory";
+  cycle.is_hurried = false;
   cycle.failed_attempts = 0;
   cycle.work_ns = 0;
   cycle.has_workers = false;

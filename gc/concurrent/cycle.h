@@ -40,6 +40,8 @@ void cycle_start_early(int64_t deadline_ns);
 
 // Has a thread that is allocating do its share.
 void cycle_assist(GcAllocator *allocator, size_t bytes);
+// Makes a cycle due, or has the thread help the one under way for a time in proportion to `bytes`.
+void cycle_hurry(GcAllocator *allocator, size_t bytes);
 // For workers and spare time.
 GcProgress cycle_work(int64_t deadline_ns);
 // For shutdown: waits for any pause. A cycle that no other VM has a use for then ends at once.

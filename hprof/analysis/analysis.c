@@ -89,6 +89,7 @@ static void answer(Analyzer *analyzer, const bool *wants_instances, const bool *
     analyzer->failed = true;
     return;
   }
+  analyzer_read_sites(analyzer);
   list_classes(analyzer, wants_instances);
   if (analyzer->dump->is_cut)
     result->cut = analyzer_copy_text(analyzer, analyzer->dump->cut.message);
@@ -140,6 +141,7 @@ ExitStatus heap_analyze(HeapAnalysis *analysis, const HprofDump *dump, const Hea
   path_tree_free(&analyzer.paths);
   free(analyzer.census.groups.items);
   free(analyzer.census.group_of);
+  analyzer_free_sites(&analyzer);
   buffer_free(&analyzer.text);
   if (status != STATUS_OK) heap_analysis_free(analysis);
   return status;
@@ -148,6 +150,7 @@ ExitStatus heap_analyze(HeapAnalysis *analysis, const HprofDump *dump, const Hea
 void heap_analysis_free(HeapAnalysis *analysis) {
   for (size_t i = 0; i < analysis->blocks.count; i++) free(analysis->blocks.items[i]);
   free(analysis->blocks.items);
+  word_map_free(&analysis->site_bytes);
   free(analysis->dominators.branches.items);
   *analysis = (HeapAnalysis){0};
 }

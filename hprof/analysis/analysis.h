@@ -45,6 +45,7 @@ typedef struct {
   HEAP_LIST(HeapStep) steps;
   const char *target;  // "Session"
   const char *text;    // All of it on one line, or NULL if there is no path.
+  const char *fiber;   // The last on the way, if the dump says what it runs; else NULL.
 } HeapPath;
 
 typedef struct {
@@ -60,6 +61,22 @@ typedef struct {
   uint64_t
       retained_bytes;  // Of the instances that no other instance retains, so none counts twice.
 } HeapClass;
+
+typedef struct {
+  const char *method, *file;
+  uint32_t line;  // 0 for code that has none.
+} HeapFrame;
+
+// Where some objects were made, going by those that were sampled.
+typedef struct {
+  const char *class_name;
+  uint64_t bytes;  // An estimate of their shallow size.
+  uint64_t samples;
+  HEAP_LIST(HeapFrame) frames;  // Outwards, as far as tells them from others of their class.
+  uint32_t skipped_frames;      // Before the last.
+} HeapOrigin;
+
+typedef HEAP_LIST(HeapOrigin) HeapOrigins;
 
 // Instances that are held in the same way, but for indexes, keys and the length of a chain.
 typedef struct {
@@ -78,6 +95,7 @@ typedef struct {
   // What else keeps the same instances alive. An example may end at an object that leads to them.
   HEAP_LIST(HeapHolder) sharers;
   uint64_t unlisted_sharer_count;
+  HeapOrigins origins;  // Only if a class was asked for.
 } HeapHolders;
 
 // An accumulation point: a place where much of the heap has piled up.
@@ -89,6 +107,7 @@ typedef struct {
   HeapPath example;            // To one of the main pile.
   // Removing one holder of several frees nothing. These have no sharers if there is only one.
   HeapHolders point_holders, pile_holders;
+  HeapOrigins origins;
 } HeapSuspect;
 
 typedef struct {
@@ -113,6 +132,7 @@ typedef struct {
   const char *name;
   uint64_t count;  // Now.
   int64_t count_change, shallow_change, retained_change;
+  HeapOrigins origins;  // Of its growth, if it is among those that grew most.
 } HeapChange;
 
 // Equal strings.
@@ -132,7 +152,9 @@ typedef struct {
 typedef struct {
   bool is_wren, has_module_paths;
   bool are_sizes_guessed;
-  const char *cut;  // Why only a part of the dump was read, or NULL.
+  const char *cut;     // Why only a part of the dump was read, or NULL.
+  bool has_origins;    // Some of its objects say where they were made.
+  WordMap site_bytes;  // In a baseline: what is live, by a hash of its stack.
   uint64_t time_ms;
   uint64_t object_count, bytes;
   uint64_t unreachable_count, unreachable_bytes;  // Part of the above.

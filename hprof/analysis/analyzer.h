@@ -26,7 +26,12 @@ typedef struct {
   Retention retention;
   PathTree paths;
   Census census;  // Empty until analyzer_take_census.
-  Buffer text;    // Scratch space for analyzer_take_text.
+  struct {
+    ARRAY(struct OriginSite) sites;
+    WordMap by_trace;
+    bool is_for_growth;  // What a site had in the baseline is left out.
+  } origins;
+  Buffer text;  // Scratch space for analyzer_take_text.
   bool failed;
 } Analyzer;
 
@@ -110,6 +115,18 @@ void analyzer_find_class_holders(Analyzer *analyzer, const bool *is_wanted, Heap
 // duplicates.c
 
 void analyzer_find_duplicates(Analyzer *analyzer);
+
+// origins.c
+
+void analyzer_read_sites(Analyzer *analyzer);
+void analyzer_free_sites(Analyzer *analyzer);
+// The second tells where the nodes were made that have been passed to the first since its last
+// call. The main origin of `main_class`, which may be GRAPH_NONE, comes first.
+void analyzer_note_origin(Analyzer *analyzer, uint32_t node);
+HeapOrigins analyzer_take_origins(Analyzer *analyzer, uint32_t main_class);
+// With `is_for_growth`, of what those classes have gained since the baseline.
+HeapOrigins analyzer_origins_of_classes(Analyzer *analyzer, const bool *is_wanted,
+                                        bool is_for_growth);
 
 // suspects.c
 

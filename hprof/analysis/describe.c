@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 
-enum { MAX_STRING_CHARACTERS = 40 };
+enum { MAX_STRING_CHARACTERS = 40, MAX_NAME_CHARACTERS = 200 };
 
 const char *hprof_short_name(const HprofClass *class) {
   const char *dot = strrchr(class->name, '.');
@@ -95,10 +95,10 @@ bool hprof_find_text(const HprofDump *dump, uint32_t string, HprofText *units) {
   return true;
 }
 
-static void append_literal(Buffer *out, const HprofText *units) {
-  buffer_append_byte(out, '"');
+// Returns whether that was all of them.
+static bool append_characters(Buffer *out, const HprofText *units, int limit) {
   uint32_t next = 0;
-  for (int shown = 0; next < units->count && shown < MAX_STRING_CHARACTERS; shown++) {
+  for (int shown = 0; next < units->count && shown < limit; shown++) {
     uint32_t c = hprof_text_unit(units, next++);
     if (c >> 10 == 0x36 && next < units->count && hprof_text_unit(units, next) >> 10 == 0x37) {
       c = 0x10000 + ((c & 0x3ff) << 10 | (hprof_text_unit(units, next++) & 0x3ff));
@@ -109,7 +109,26 @@ static void append_literal(Buffer *out, const HprofText *units) {
     char bytes[UTF8_MAX_BYTES];
     text_append_printable(out, bytes, (size_t)utf8_encode(c, bytes));
   }
-  buffer_append_text(out, next < units->count ? "\"..." : "\"");
+  return next == units->count;
+}
+
+static void append_literal(Buffer *out, const HprofText *units) {
+  buffer_append_byte(out, '"');
+  buffer_append_text(out, append_characters(out, units, MAX_STRING_CHARACTERS) ? "\"" : "\"...");
+}
+
+static void append_text_field(Buffer *out, const HprofDump *dump, uint32_t node, const char *name,
+                              const char *before) {
+  HprofText units;
+  if (!hprof_find_text(dump, field_node(dump, node, name), &units)) return;
+  buffer_append_text(out, before);
+  if (!append_characters(out, &units, MAX_NAME_CHARACTERS)) buffer_append_text(out, "...");
+}
+
+static void append_fiber(Buffer *out, const HprofDump *dump, uint32_t node) {
+  buffer_append_text(out, hprof_class(dump, node)->name);
+  append_text_field(out, dump, node, HPROF_FIELD_FUNCTION, " of ");
+  append_text_field(out, dump, node, HPROF_FIELD_PARKED_AT, ", parked in ");
 }
 
 // Appends a space and the object's name, if it has one.
@@ -144,6 +163,7 @@ void hprof_describe_object(Buffer *out, const HprofDump *dump, uint32_t node) {
     case HPROF_KIND_BOOL:
       append_primitive(out, HPROF_BOOLEAN, field_bits(dump, node, HPROF_FIELD_VALUE));
       break;
+    case HPROF_KIND_FIBER: append_fiber(out, dump, node); break;
     case HPROF_KIND_RANGE: append_range(out, dump, node); break;
     case HPROF_KIND_ARRAY:
       buffer_printf(out, "%s of %s", class->name, text_count(hprof_array_length(dump, node)).text);

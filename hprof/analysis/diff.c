@@ -7,6 +7,8 @@
 
 #include "hprof/analysis/analyzer.h"
 
+enum { MAX_TRACED_CHANGES = 20 };
+
 // Sizes in a damaged dump can be anything, so these wrap rather than overflow.
 static int64_t plus(int64_t change, uint64_t amount) {
   return (int64_t)((uint64_t)change + amount);
@@ -87,6 +89,30 @@ static void find_growers(Analyzer *analyzer, const Interner *keys, const HeapAna
   free(changes);
 }
 
+// These too need the changes in the order of `keys`.
+static void find_origins(Analyzer *analyzer, const Interner *keys) {
+  const HprofDump *dump = analyzer->dump;
+  __auto_type changes = &analyzer->result->diff.classes;
+  Ranking grown = {.limit = analyzer->result->has_origins ? MAX_TRACED_CHANGES : 0};
+  for (uint32_t i = 0; i < changes->count; i++) {
+    int64_t growth = changes->items[i].shallow_change;
+    if (growth > 0) ranking_offer(analyzer, &grown, (uint64_t)growth, i);
+  }
+  ranking_finish(&grown);
+  bool *is_wanted = analyzer_scratch(analyzer, dump->classes.count, sizeof(bool));
+  for (size_t i = 0; is_wanted && i < grown.best.count; i++) {
+    uint32_t index = grown.best.items[i].item;
+    for (size_t j = 0; j < dump->classes.count; j++) {
+      const HprofClass *class = &dump->classes.items[j];
+      const char *key = analyzer_is_exact(analyzer) ? class->key : class->loose_key;
+      is_wanted[j] = strcmp(key, interner_text(keys, index)) == 0;
+    }
+    changes->items[index].origins = analyzer_origins_of_classes(analyzer, is_wanted, true);
+  }
+  free(is_wanted);
+  free(grown.best.items);
+}
+
 void analyzer_compare(Analyzer *analyzer, const HeapAnalysis *baseline) {
   HeapAnalysis *result = analyzer->result;
   __auto_type changes = &result->diff.classes;
@@ -101,6 +127,7 @@ void analyzer_compare(Analyzer *analyzer, const HeapAnalysis *baseline) {
   add_classes(analyzer, &keys, baseline);
   tell_rows_apart(analyzer, &keys);
   find_growers(analyzer, &keys, baseline);
+  find_origins(analyzer, &keys);
   interner_free(&keys);
 
   size_t kept = 0;

@@ -193,5 +193,6 @@ void analyzer_find_class_holders(Analyzer *analyzer, const bool *is_wanted, Heap
     is_member[node] = analyzer_is_wanted(analyzer, is_wanted, node);
   }
   analyzer_find_holders(analyzer, is_member, analyzer->query->top, result);
+  result->origins = analyzer_origins_of_classes(analyzer, is_wanted, false);
   free(is_member);
 }

@@ -220,6 +220,15 @@ static const char *target_name(Analyzer *analyzer, uint32_t node) {
   return analyzer_copy_text(analyzer, hprof_short_name(hprof_class(analyzer->dump, node)));
 }
 
+static const char *describe_last_fiber(Analyzer *analyzer, uint32_t node) {
+  while (node != GRAPH_ROOT && hprof_kind(analyzer->dump, node) != HPROF_KIND_FIBER) {
+    node = analyzer->paths.holder[node];
+  }
+  if (node == GRAPH_ROOT) return NULL;
+  const char *description = analyzer_object(analyzer, node).description;
+  return strcmp(description, hprof_class(analyzer->dump, node)->name) != 0 ? description : NULL;
+}
+
 HeapPath analyzer_path_through(Analyzer *analyzer, uint32_t holder, uint32_t slot, uint32_t node) {
   HeapPath path = {0};
   Ends ends = {0};
@@ -233,6 +242,8 @@ HeapPath analyzer_path_through(Analyzer *analyzer, uint32_t holder, uint32_t slo
     }
     path.steps.items[path.steps.count++] = to_step(analyzer, *ends_at(&ends, left - 1));
   }
+  bool is_fiber = hprof_kind(analyzer->dump, node) == HPROF_KIND_FIBER;
+  path.fiber = describe_last_fiber(analyzer, is_fiber ? node : holder);
   path.target = target_name(analyzer, node);
   path.text = join_steps(analyzer, &path);
   return path;

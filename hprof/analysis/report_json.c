@@ -26,6 +26,7 @@ static void put_path(Buffer *out, const char *key, const HeapPath *path) {
   }
   json_close(out, ']');
   json_text(out, "target", path->target);
+  if (path->fiber) json_text(out, "fiber", path->fiber);
   json_close(out, '}');
 }
 
@@ -63,6 +64,29 @@ static void put_totals(Buffer *out, const HeapAnalysis *analysis) {
   json_close(out, '}');
 }
 
+static void put_origins(Buffer *out, const HeapOrigins *origins) {
+  json_open(out, "origins", '[');
+  for (size_t i = 0; i < origins->count; i++) {
+    const HeapOrigin *origin = &origins->items[i];
+    json_open(out, NULL, '{');
+    json_text(out, "class", origin->class_name);
+    json_count(out, "bytes", origin->bytes);
+    json_count(out, "samples", origin->samples);
+    json_count(out, "skipped_frames", origin->skipped_frames);
+    json_open(out, "frames", '[');
+    for (size_t j = 0; j < origin->frames.count; j++) {
+      json_open(out, NULL, '{');
+      json_text(out, "method", origin->frames.items[j].method);
+      json_text(out, "file", origin->frames.items[j].file);
+      json_count(out, "line", origin->frames.items[j].line);
+      json_close(out, '}');
+    }
+    json_close(out, ']');
+    json_close(out, '}');
+  }
+  json_close(out, ']');
+}
+
 static void put_ways(Buffer *out, const char *key, const HeapHolder *ways, size_t count) {
   json_open(out, key, '[');
   for (size_t i = 0; i < count; i++) {
@@ -84,6 +108,7 @@ static void put_holders(Buffer *out, const char *key, const HeapHolders *paths) 
   if (paths->class_name) json_text(out, "class", paths->class_name);
   json_count(out, "count", paths->count);
   json_count(out, "unreachable", paths->unreachable_count);
+  if (paths->origins.count > 0) put_origins(out, &paths->origins);
   put_ways(out, "holders", paths->holders.items, paths->holders.count);
   put_ways(out, "sharers", paths->sharers.items, paths->sharers.count);
   json_count(out, "unlisted_sharers", paths->unlisted_sharer_count);
@@ -118,6 +143,7 @@ static void put_suspects(Buffer *out, const HeapAnalysis *analysis) {
     put_path(out, "path", &suspect->path);
     put_classes(out, "piles", suspect->piles.items, suspect->piles.count);
     put_path(out, "example", &suspect->example);
+    put_origins(out, &suspect->origins);
     if (suspect->point_holders.sharers.count > 0)
       put_holders(out, "shared", &suspect->point_holders);
     if (suspect->pile_holders.sharers.count > 0)
@@ -187,6 +213,7 @@ static void put_diff(Buffer *out, const HeapAnalysis *analysis, size_t max_class
     json_integer(out, "count_change", change->count_change);
     json_integer(out, "shallow_change", change->shallow_change);
     json_integer(out, "retained_change", change->retained_change);
+    put_origins(out, &change->origins);
     json_close(out, '}');
   }
   json_close(out, ']');

@@ -74,10 +74,41 @@ static void put_path(const Page *page, const HeapPath *path, size_t indent) {
   }
   page->out->failed |= piece.failed;
   end_line(page);
+  if (!path->fiber) return;
+  buffer_printf(page->out, "%*s(", (int)indent, "");
+  put(page, path->fiber);
+  buffer_append_text(page->out, ")\n");
 }
 
 static void put_label(const Page *page, const char *label) {
   buffer_printf(page->out, "%*s%-*s", LABEL_COLUMN, "", VALUE_COLUMN - LABEL_COLUMN, label);
+}
+
+static void put_origin(const Page *page, const HeapOrigin *origin) {
+  for (size_t i = 0; i < origin->frames.count; i++) {
+    const HeapFrame *frame = &origin->frames.items[i];
+    if (origin->skipped_frames > 0 && i == origin->frames.count - 1) {
+      buffer_printf(page->out, "%*s... %u more\n", VALUE_COLUMN, "", origin->skipped_frames);
+    }
+    put_label(page, i == 0 ? "made at" : "  from");
+    put(page, frame->file);
+    if (frame->line > 0) buffer_printf(page->out, ":%u in ", frame->line);
+    put(page, frame->method);
+    if (i == 0) {
+      buffer_printf(page->out, ": about %s of ", text_size(origin->bytes).text);
+      put(page, origin->class_name);
+      buffer_printf(page->out, ", by %s sample%s", text_count(origin->samples).text,
+                    plural(origin->samples, "s"));
+    }
+    end_line(page);
+  }
+}
+
+static void put_origins(const Page *page, const HeapOrigins *origins) {
+  for (size_t i = 0; i < origins->count; i++) put_origin(page, &origins->items[i]);
+  if (origins->count > 0 || !page->analysis->has_origins) return;
+  put_label(page, "made at");
+  buffer_append_text(page->out, "unknown: none of these was sampled\n");
 }
 
 static void put_cut(const Page *page, const char *dump, const char *cause) {
@@ -179,6 +210,7 @@ static void put_suspect(const Page *page, const HeapSuspect *suspect, size_t num
     put_label(page, "such as");
     put_path(page, &suspect->example, VALUE_COLUMN);
   }
+  put_origins(page, &suspect->origins);
 }
 
 static void put_suspects(const Page *page) {
@@ -188,6 +220,9 @@ static void put_suspects(const Page *page) {
   for (size_t i = 0; i < heap->suspects.count; i++) {
     if (i > 0) end_line(page);
     put_suspect(page, &heap->suspects.items[i], i + 1);
+  }
+  if (heap->suspects.count > 0 && heap->is_wren && !heap->has_origins) {
+    buffer_append_text(page->out, "\nTo see where these were made, run with --heap-origins=on.\n");
   }
 }
 
@@ -298,6 +333,7 @@ static void put_holders(const Page *page, const HeapHolders *paths) {
                   "");
   }
   put_sharers(page, paths);
+  put_origins(page, &paths->origins);
 }
 
 static void put_dominators(const Page *page) {
@@ -344,6 +380,13 @@ static void put_diff(const Page *page) {
   }
   put_rest_of_table(page, diff->classes.count);
   for (size_t i = 0; i < diff->growers.count; i++) put_grower(page, &diff->growers.items[i]);
+  bool has_heading = false;
+  for (size_t i = 0; i < MIN(diff->classes.count, page->style->max_classes); i++) {
+    if (diff->classes.items[i].origins.count == 0) continue;
+    if (!has_heading) put_heading(page, "Where the growth was made", "");
+    has_heading = true;
+    put_origins(page, &diff->classes.items[i].origins);
+  }
 }
 
 void heap_report_text(Buffer *out, const HeapAnalysis *analysis, const HeapTextStyle *style) {

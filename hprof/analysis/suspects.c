@@ -163,11 +163,22 @@ static void find_holders(const Hunt *hunt, uint32_t point, const Ranking *piles,
   free(is_member);
 }
 
+static HeapOrigins find_origins(Hunt *hunt, uint32_t point, const Ranking *piles) {
+  if (!hunt->analyzer->result->has_origins) return (HeapOrigins){0};
+  analyzer_note_origin(hunt->analyzer, point);
+  for (RetentionWalk walk = retention_walk(point); next_in_pile(hunt, &walk);) {
+    if (!walk.is_leaving) analyzer_note_origin(hunt->analyzer, walk.node);
+  }
+  return analyzer_take_origins(hunt->analyzer,
+                               piles->best.count > 0 ? piles->best.items[0].item : GRAPH_NONE);
+}
+
 static void add_suspect(Hunt *hunt, uint32_t point, uint64_t bytes, const Ranking *piles) {
   Analyzer *analyzer = hunt->analyzer;
   HeapSuspect suspect = {.point = analyzer_object(analyzer, point),
                          .bytes = bytes,
-                         .path = analyzer_path(analyzer, point)};
+                         .path = analyzer_path(analyzer, point),
+                         .origins = find_origins(hunt, point, piles)};
   if (piles->best.count > 0 && ANALYZER_RESERVE(analyzer, &suspect.piles, piles->best.count)) {
     for (size_t i = 0; i < piles->best.count; i++) {
       uint32_t class = piles->best.items[i].item;

@@ -80,6 +80,8 @@ static void lay_out(HprofDump *dump, HprofClass *class) {
     class->reference_count += field->type == HPROF_REFERENCE;
     field->is_captured = is_closure || (class->kind == HPROF_KIND_FN &&
                                         !hprof_name_is(field->name, HPROF_FIELD_NAME));
+    class->has_native_bytes |= dump->is_wren && i == 0 && field->type == HPROF_LONG &&
+                               hprof_name_is(field->name, HPROF_FIELD_NATIVE_BYTES);
     field->is_weak = hprof_class_is(class, HPROF_CLASS_REFERENCE) &&
                      hprof_name_is(field->name, HPROF_FIELD_REFERENT);
   }

@@ -102,6 +102,9 @@ bool hprof_find_name(const HprofDump *dump, uint64_t id, HprofName *name) {
 uint64_t hprof_size(const HprofDump *dump, uint32_t node) {
   if (hprof_is_class(dump, node)) return 0;
   const HprofClass *class = hprof_class(dump, node);
+  if (class->has_native_bytes && hprof_tag(dump, node) == HPROF_INSTANCE) {
+    return class->instance_size + hprof_number_at(dump, hprof_values(dump, node), 8);
+  }
   if (class->kind != HPROF_KIND_ARRAY) return class->instance_size;
   uint64_t element_size = hprof_type_size(hprof_element_type(dump, node), dump->layout.reference);
   return hprof_align(dump,

@@ -53,9 +53,10 @@ typedef struct {
   HprofKind kind;
   bool is_module;
   bool is_root;
-  uint32_t node;       // GRAPH_NONE for the classes that we make up for primitive arrays.
-  uint32_t super;      // Or GRAPH_NONE.
-  uint32_t inherited;  // The nearest superclass that has fields, or GRAPH_NONE.
+  bool has_native_bytes;  // In its instances' first field.
+  uint32_t node;          // GRAPH_NONE for the classes that we make up for primitive arrays.
+  uint32_t super;         // Or GRAPH_NONE.
+  uint32_t inherited;     // The nearest superclass that has fields, or GRAPH_NONE.
   uint32_t first_static, static_count;
   uint32_t first_field, field_count;
   uint64_t value_bytes;      // Of an instance's fields in the file, inherited ones too.
@@ -109,7 +110,8 @@ typedef struct {
 
   // These lead to the offset of a record's body. Serials are stored plus one.
   WordMap names, frames, traces, class_serials;
-  WordMap threads;  // From serial plus one to an index into `roots`.
+  size_t sites, site_count;  // The offset of the first allocation site, and how many there are.
+  WordMap threads;           // From serial plus one to an index into `roots`.
 } HprofDump;
 
 // Both take plain or gzipped data. They return STATUS_BAD_DATA, with the offset in the error, if it

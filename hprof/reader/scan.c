@@ -194,6 +194,12 @@ static bool scan_body(HprofReader *reader, Cursor *body, uint32_t tag) {
       skip(body, take(body, 4) * dump->id_size);
       return remember(reader, body, &dump->traces, serial + 1, start);
     }
+    case HPROF_SITES:
+      skip(body, HPROF_SITES_HEAD_SIZE - 4);
+      dump->site_count = take(body, 4);
+      dump->sites = body->at;
+      if (!skip(body, dump->site_count * HPROF_SITE_SIZE)) dump->site_count = 0;
+      return true;
     default: return true;
   }
 }

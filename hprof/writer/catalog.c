@@ -7,9 +7,6 @@
 #include "vm/heap_walk.h"
 #include "vm/map.h"
 
-// No address is this high.
-#define FIRST_MADE_UP_ID (UINT64_C(1) << 48)
-
 // An odd multiple of 8, or Eclipse MAT would round every size up to 16.
 enum { CLASS_ID_GAP = 24 };
 
@@ -65,7 +62,9 @@ static const struct {
     [FIXED_FIBER] = {HPROF_CLASS_FIBER, sizeof(Fiber),
                      .fields = {{HPROF_FIELD_STACK, HPROF_REFERENCE},
                                 {HPROF_FIELD_CALLER, HPROF_REFERENCE},
-                                {HPROF_FIELD_ERROR, HPROF_REFERENCE}}},
+                                {HPROF_FIELD_ERROR, HPROF_REFERENCE},
+                                {HPROF_FIELD_FUNCTION, HPROF_REFERENCE},
+                                {HPROF_FIELD_PARKED_AT, HPROF_REFERENCE}}},
 };
 
 // Names
@@ -223,7 +222,8 @@ static CatalogClass *add_script_class(Catalog *catalog, Class *source) {
   bool is_foreign = source->instance_kind == KIND_FOREIGN;
   uint32_t inherited = source->superclass->field_count;
   CatalogClass *class =
-      add_class(catalog, source, is_foreign ? 1 : source->field_count - inherited);
+      add_class(catalog, source,
+                is_foreign ? 1U + catalog->has_native_bytes : source->field_count - inherited);
   if (!class) return NULL;
   remember(catalog, source, class);
   class->module_path = name_module_path(catalog, source->module);
@@ -233,6 +233,9 @@ static CatalogClass *add_script_class(Catalog *catalog, Class *source) {
   for (uint32_t i = 0; i < class->field_count; i++) {
     class->fields[i].name = catalog_name(
         catalog, is_foreign ? HPROF_FIELD_PAYLOAD : class_field_name(source, inherited + i)->bytes);
+  }
+  if (is_foreign && catalog->has_native_bytes) {
+    class->fields[0] = (CatalogField){catalog_name(catalog, HPROF_FIELD_NATIVE_BYTES), HPROF_LONG};
   }
   visit_script_references(&source->header, add_variable, catalog);
   if (source->attributes) add_static_value(catalog, HPROF_FIELD_ATTRIBUTES, source->attributes);

@@ -15,6 +15,9 @@
 #include "hprof/format.h"
 #include "vm/vm.h"
 
+// No address is this high.
+#define FIRST_MADE_UP_ID (UINT64_C(1) << 48)
+
 typedef enum {
   FIXED_OBJECT,
   FIXED_CLASS,
@@ -87,6 +90,7 @@ typedef struct {
   uint64_t fixed_ids[FIXED_COUNT];
   uint64_t next_id;
   const char *main_path;  // Of the program's first file, or NULL.
+  bool has_native_bytes;  // Some have been declared, so foreign classes get a field for them.
   Buffer text;            // Scratch.
   bool failed;            // Memory ran out.
 } Catalog;

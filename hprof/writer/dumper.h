@@ -15,18 +15,28 @@ typedef struct {
   Interner frames;         // The distinct stack frames; see threads.c.
   ARRAY(Value) registers;  // Scratch, for one fiber's stack.
   uint64_t bool_ids[2];
+  Interner shared_texts;  // Strings that many fibers name, and their ids.
+  ARRAY(uint64_t) shared_text_ids;
+  struct LiveSite *live_sites;  // For each of the heap's sites, or NULL if it has no samples.
+  uint32_t first_site_trace;
   HprofStream stream;
 } Dumper;
 
 // The size that Eclipse MAT gives a small instance, such as a box.
 enum { SMALL_INSTANCE_SIZE = 24 };
 
+// sites.c
+void dumper_note_sites(Dumper *dumper);
+void dumper_write_sites(Dumper *dumper);
+uint32_t dumper_trace_of(const Dumper *dumper, const Object *object);
+
 // The caller goes on to put `size` bytes of fields.
 ALWAYS_INLINE void dumper_begin_instance(Dumper *dumper, uint64_t id, uint64_t class_id,
                                          uint32_t size) {
   HprofStream *stream = &dumper->stream;
   hprof_begin_sub_record(stream, HPROF_INSTANCE, id, 4 + HPROF_ID_SIZE + 4 + (uint64_t)size);
-  hprof_put_u4(stream, HPROF_EMPTY_TRACE);
+  bool may_be_sampled = dumper->live_sites && id < FIRST_MADE_UP_ID;
+  hprof_put_u4(stream, may_be_sampled ? dumper_trace_of(dumper, as_object(id)) : HPROF_EMPTY_TRACE);
   hprof_put_u8(stream, class_id);
   hprof_put_u4(stream, size);
 }
@@ -72,6 +82,12 @@ void dumper_write_object(Dumper *dumper, Object *object);
 uint64_t dumper_write_text(Dumper *dumper, const char *text);
 
 // threads.c
+// `method` and `file` are the ids of names. Equal frames get one id.
+uint64_t dumper_frame_id(Dumper *dumper, uint64_t method, uint64_t file, uint32_t class_serial,
+                         uint32_t line);
+// The caller goes on to put the ids of `depth` frames.
+void dumper_begin_trace(Dumper *dumper, uint32_t serial, uint32_t thread_id, uint32_t depth);
+void dumper_append_file_name(const Vm *vm, const Function *function, Buffer *out);
 void dumper_note_frames(Dumper *dumper);
 void dumper_write_traces(Dumper *dumper);
 void dumper_write_roots(Dumper *dumper);

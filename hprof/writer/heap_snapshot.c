@@ -12,6 +12,7 @@
 #include "base/fork.h"
 #include "base/os_file.h"
 #include "base/os_thread.h"
+#include "base/system_memory.h"
 #include "hprof/writer/writer.h"
 #include "vm/safepoint.h"
 
@@ -39,7 +40,7 @@ static _Noreturn void run_child(const HprofHeap *heap, int pipe, int *outcome) {
 }
 
 // Returns 0, or an errno value.
-static int fork_child(HeapSnapshot *snapshot, Vm *vm, Thread *self) {
+static int fork_child(HeapSnapshot *snapshot, Vm *vm, Thread *self, HprofSiteSource sites) {
   GcTimer *timer = &snapshot->record.timer;
   gc_timer_begin_phase(timer, "Suspend threads", clock_now_ns());
   SCOPED_SUSPEND_ALL(vm->threads, self);
@@ -50,7 +51,9 @@ static int fork_child(HeapSnapshot *snapshot, Vm *vm, Thread *self) {
   os_pipe_widen(ends[0], PIPE_SIZE);
   int64_t stopped_ns = clock_now_ns();
   gc_timer_begin_phase(timer, "Gather roots", stopped_ns);
+  system_memory_release_reserve();
   HprofHeap heap = hprof_gather_roots(vm);
+  hprof_gather_sites(&heap, sites);
   gc_timer_end_phase(timer, clock_now_ns());
 
   gc_timer_begin_phase(timer, "Fork", clock_now_ns());
@@ -67,7 +70,8 @@ static int fork_child(HeapSnapshot *snapshot, Vm *vm, Thread *self) {
   return failure;
 }
 
-bool heap_snapshot_take(HeapSnapshot *snapshot, Vm *vm, Thread *self, Error *error) {
+bool heap_snapshot_take(HeapSnapshot *snapshot, Vm *vm, Thread *self, HprofSiteSource sites,
+                        Error *error) {
   GcHeapSizes sizes = gc_heap_sizes();
   *snapshot = (HeapSnapshot){
       .outcome = mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0),
@@ -82,7 +86,7 @@ bool heap_snapshot_take(HeapSnapshot *snapshot, Vm *vm, Thread *self, Error *err
   GcTimer *timer = &snapshot->record.timer;
   gc_timer_start(timer, clock_now_ns());
   gc_timer_begin_pause(timer, "Snapshot", timer->start_ns);
-  int failure = fork_child(snapshot, vm, self);
+  int failure = fork_child(snapshot, vm, self, sites);
   gc_timer_end_phase(timer, clock_now_ns());
   gc_timer_begin_concurrent(timer, "Write heap dump", clock_now_ns());
   if (!failure) return true;

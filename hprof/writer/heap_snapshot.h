@@ -16,6 +16,7 @@
 #include "base/console.h"
 #include "base/output_file.h"
 #include "gc/events.h"
+#include "hprof/writer/sites.h"
 #include "vm/vm.h"
 
 typedef struct {
@@ -28,7 +29,8 @@ typedef struct {
 } HeapSnapshot;
 
 // Suspends all threads, forks, and resumes them. `self` is the caller's Thread, or NULL.
-MUST_CHECK bool heap_snapshot_take(HeapSnapshot *snapshot, Vm *vm, Thread *self, Error *error);
+MUST_CHECK bool heap_snapshot_take(HeapSnapshot *snapshot, Vm *vm, Thread *self,
+                                   HprofSiteSource sites, Error *error);
 
 // Copies the dump to `file`, and reports the times to the collector's listeners. The caller should
 // not be runnable. Returns false if the child failed; a failure to write stays with the file.

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "gc/native_bytes.h"
 #include "hprof/writer/catalog.h"
 #include "vm/heap_walk.h"
 
@@ -16,12 +17,40 @@ typedef struct {
 typedef struct {
   WordMap places;  // From a class to its row's index plus one.
   ARRAY(Row) rows;
+  WordMap native_bytes;
+  uint64_t total_bytes;
   bool failed;
 } Histogram;
 
 // Classes, and the VM's objects that the walk passes through, are no instances in a dump either.
 static bool is_counted(ObjectKind kind) {
   return kind == KIND_CELL || (kind < KIND_IMMEDIATE && kind != KIND_CLASS);
+}
+
+static uint64_t size_of(const Histogram *histogram, const Object *object) {
+  const uint64_t *native = kind_of(object) == KIND_FOREIGN
+                               ? word_map_find(&histogram->native_bytes, (uintptr_t)object)
+                               : NULL;
+  return object_size_with_storage(object) + (native ? *native : 0);
+}
+
+static bool walk(Vm *vm, ObjectVisitor *visit, Histogram *histogram) {
+  bool is_whole = gc_list_native_bytes(&vm->native_bytes, &histogram->native_bytes) &&
+                  heap_walk_script(vm, visit, histogram);
+  word_map_free(&histogram->native_bytes);
+  return is_whole && !histogram->failed;
+}
+
+static void add_to_total(void *context, Object *object) {
+  Histogram *histogram = context;
+  if (is_counted(kind_of(object))) histogram->total_bytes += size_of(histogram, object);
+}
+
+bool histogram_total(Vm *vm, uint64_t *bytes) {
+  Histogram histogram = {0};
+  bool is_whole = walk(vm, add_to_total, &histogram);
+  *bytes = histogram.total_bytes;
+  return is_whole;
 }
 
 static void add_to_row(void *context, Object *object) {
@@ -35,7 +64,7 @@ static void add_to_row(void *context, Object *object) {
   if (!*place) *place = histogram->rows.count;
   Row *row = &histogram->rows.items[*place - 1];
   row->count++;
-  row->bytes += object_size_with_storage(object);
+  row->bytes += size_of(histogram, object);
 }
 
 static int compare_rows(const void *left, const void *right) {
@@ -63,7 +92,7 @@ static void append_table(const Vm *vm, const Histogram *histogram, Buffer *out) 
 
 bool histogram_append(Vm *vm, Buffer *out) {
   Histogram histogram = {0};
-  bool is_whole = heap_walk_script(vm, add_to_row, &histogram) && !histogram.failed;
+  bool is_whole = walk(vm, add_to_row, &histogram);
   if (is_whole) {
     if (histogram.rows.count > 0) {
       qsort(histogram.rows.items, histogram.rows.count, sizeof(Row), compare_rows);

@@ -13,4 +13,7 @@ MUST_CHECK bool histogram_append(Vm *vm, Buffer *out);
 // Counts the objects of exactly this class.
 MUST_CHECK bool histogram_count(Vm *vm, const Class *class, uint64_t *count);
 
+// Adds up the bytes of all its rows.
+MUST_CHECK bool histogram_total(Vm *vm, uint64_t *bytes);
+
 #endif

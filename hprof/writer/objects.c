@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "hprof/writer/dumper.h"
+#include "vm/fiber.h"
 #include "vm/list.h"
 #include "vm/map.h"
 
@@ -80,8 +81,14 @@ static void write_closure(Dumper *dumper, const Closure *closure) {
 
 static void write_foreign(Dumper *dumper, const Foreign *foreign) {
   uint64_t payload = dumper_write_bytes(dumper, foreign->payload, foreign->size);
+  bool has_native_bytes = dumper->catalog.has_native_bytes;
   dumper_begin_instance(dumper, value_from_object(foreign),
-                        value_from_object(foreign->header.class), HPROF_ID_SIZE);
+                        value_from_object(foreign->header.class),
+                        HPROF_ID_SIZE + (has_native_bytes ? 8 : 0));
+  if (has_native_bytes) {
+    const uint64_t *bytes = word_map_find(&dumper->heap->native_bytes, value_from_object(foreign));
+    hprof_put_u8(&dumper->stream, bytes ? *bytes : 0);
+  }
   hprof_put_u8(&dumper->stream, payload);
 }
 
@@ -129,16 +136,11 @@ static void write_range(Dumper *dumper, const Range *range) {
   hprof_put_u1(&dumper->stream, range->is_inclusive);
 }
 
-// Puts a record's last field, and then the box that it may need.
-static void end_with_value(Dumper *dumper, Value value) {
-  uint64_t box_id = dumper->catalog.next_id;
-  dumper_put_reference(dumper, value);
-  dumper_write_box(dumper, value, &box_id);
-}
-
 static void write_cell(Dumper *dumper, const Cell *cell) {
   begin_fixed(dumper, cell, FIXED_UPVALUE, HPROF_ID_SIZE);
-  end_with_value(dumper, cell->value);
+  uint64_t box_id = dumper->catalog.next_id;
+  dumper_put_reference(dumper, cell->value);
+  dumper_write_box(dumper, cell->value, &box_id);
 }
 
 // Only live registers are copied. The rest of a stack holds frame headers and stale words.
@@ -155,6 +157,55 @@ static void copy_register(void *context, Value value, Edge edge) {
   dumper->registers.items[edge.index] = value;
 }
 
+// Writes the catalog's text as a string, unless it has been already, and returns its id.
+static uint64_t share_text(Dumper *dumper) {
+  const Buffer *text = &dumper->catalog.text;
+  uint32_t index = interner_add(&dumper->shared_texts, buffer_text(text), text->length);
+  if (index == dumper->shared_text_ids.count) {
+    uint64_t id = dumper_write_text(dumper, buffer_text(text));
+    (void)ARRAY_PUSH(&dumper->shared_text_ids, id);
+  }
+  if (index < dumper->shared_text_ids.count && !text->failed) {
+    return dumper->shared_text_ids.items[index];
+  }
+  dumper->catalog.failed = true;
+  return 0;
+}
+
+static uint64_t write_function_name(Dumper *dumper, const Function *function) {
+  if (!function) return 0;
+  buffer_truncate(&dumper->catalog.text, 0);
+  function_append_full_name(function, &dumper->catalog.text);
+  return share_text(dumper);
+}
+
+// "Door.wait() (door.wren:12)"
+static uint64_t write_place(Dumper *dumper, const Frame *frame) {
+  if (!frame->function) return 0;
+  Buffer *text = &dumper->catalog.text;
+  buffer_truncate(text, 0);
+  function_append_full_name(frame->function, text);
+  buffer_append_text(text, " (");
+  dumper_append_file_name(dumper->heap->vm, frame->function, text);
+  buffer_printf(text, ":%u)", frame_line(frame));
+  return share_text(dumper);
+}
+
+// Finds what the fiber began with, and the innermost of its frames that is in the user's own code.
+static const Function *find_ends(Fiber *fiber, Frame *place) {
+  if (fiber->state != FIBER_NEW && fiber->state != FIBER_STARTED) return NULL;
+  bool is_parked = fiber->state == FIBER_STARTED && fiber_is_parked(fiber);
+  const Function *first = NULL;
+  for (Frame frame = frames_of_fiber(fiber); frame.function; frame_next(&frame)) {
+    const Module *module = frame.function->module;
+    if (frame.function->kind != FUNCTION_CALL_STUB) first = frame.function;
+    if (is_parked && !place->function && module && !module->builtin && frame_line(&frame) > 0) {
+      *place = frame;
+    }
+  }
+  return first;
+}
+
 static void write_fiber(Dumper *dumper, Fiber *fiber) {
   uint64_t stack = 0;
   if (fiber->stack_size > 0) {
@@ -163,10 +214,17 @@ static void write_fiber(Dumper *dumper, Fiber *fiber) {
     stack = dumper_write_references(dumper, dumper->registers.items, dumper->registers.count,
                                     fiber->stack_size);
   }
-  begin_fixed(dumper, fiber, FIXED_FIBER, 3 * HPROF_ID_SIZE);
+  Frame place = {0};
+  uint64_t function = write_function_name(dumper, find_ends(fiber, &place));
+  uint64_t parked_at = write_place(dumper, &place);
+  begin_fixed(dumper, fiber, FIXED_FIBER, 5 * HPROF_ID_SIZE);
   hprof_put_u8(&dumper->stream, stack);
   hprof_put_u8(&dumper->stream, value_from_object(fiber->caller));
-  end_with_value(dumper, fiber->error);
+  uint64_t box_id = dumper->catalog.next_id;
+  dumper_put_reference(dumper, fiber->error);
+  hprof_put_u8(&dumper->stream, function);
+  hprof_put_u8(&dumper->stream, parked_at);
+  dumper_write_box(dumper, fiber->error, &box_id);
 }
 
 void dumper_write_object(Dumper *dumper, Object *object) {

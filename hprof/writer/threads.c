@@ -21,21 +21,28 @@ static uint64_t method_name(Catalog *catalog, const Function *function) {
 }
 
 // The file's own name will do, unless the function's origin says more than its module's.
-static uint64_t file_name(Catalog *catalog, const Function *function) {
+void dumper_append_file_name(const Vm *vm, const Function *function, Buffer *out) {
   const Module *module = function->module;
   if (!module || module->builtin) {
-    return catalog_name(catalog, catalog_module_name(catalog->vm, module));
+    buffer_append_text(out, catalog_module_name(vm, module));
+    return;
   }
-  Buffer *text = &catalog->text;
-  buffer_truncate(text, 0);
-  function_append_origin(function, text);
-  if (!module->path) return catalog_name(catalog, buffer_text(text));
-  if (strcmp(buffer_text(text), module->short_name->bytes) == 0) {
-    return catalog_name(catalog, basename(module->path->bytes));
+  size_t start = out->length;
+  function_append_origin(function, out);
+  if (!module->path || out->failed) return;
+  bool is_plain = strcmp(buffer_text(out) + start, module->short_name->bytes) == 0;
+  buffer_truncate(out, start);
+  if (is_plain) {
+    buffer_append_text(out, basename(module->path->bytes));
+  } else {
+    function_append_file_name(function, out);
   }
-  buffer_truncate(text, 0);
-  function_append_file_name(function, text);
-  return catalog_name(catalog, buffer_text(text));
+}
+
+static uint64_t file_name(Catalog *catalog, const Function *function) {
+  buffer_truncate(&catalog->text, 0);
+  dumper_append_file_name(catalog->vm, function, &catalog->text);
+  return catalog_name(catalog, buffer_text(&catalog->text));
 }
 
 static uint32_t class_serial(Catalog *catalog, const Function *function) {
@@ -43,20 +50,20 @@ static uint32_t class_serial(Catalog *catalog, const Function *function) {
   return catalog_find(catalog, holder ? holder : catalog->vm->core_module)->serial;
 }
 
+uint64_t dumper_frame_id(Dumper *dumper, uint64_t method, uint64_t file, uint32_t class_serial,
+                         uint32_t line) {
+  FrameRecord record = {method, catalog_name(&dumper->catalog, ""), file, class_serial,
+                        line > 0 ? (int32_t)line : HPROF_NATIVE_LINE};
+  uint32_t number = interner_add(&dumper->frames, &record, sizeof record);
+  if (number == INTERNER_FAILED) dumper->catalog.failed = true;
+  return (uint64_t)number + 1;
+}
+
 static uint64_t frame_id(Dumper *dumper, const Frame *frame) {
   Catalog *catalog = &dumper->catalog;
-  const Function *function = frame->function;
-  uint32_t line = frame_line(frame);
-  FrameRecord record = {
-      .method = method_name(catalog, function),
-      .signature = catalog_name(catalog, ""),
-      .file = file_name(catalog, function),
-      .class_serial = class_serial(catalog, function),
-      .line = line > 0 ? (int32_t)line : HPROF_NATIVE_LINE,
-  };
-  uint32_t number = interner_add(&dumper->frames, &record, sizeof record);
-  if (number == INTERNER_FAILED) catalog->failed = true;
-  return (uint64_t)number + 1;
+  uint64_t method = method_name(catalog, frame->function);
+  return dumper_frame_id(dumper, method, file_name(catalog, frame->function),
+                         class_serial(catalog, frame->function), frame_line(frame));
 }
 
 void dumper_note_frames(Dumper *dumper) {
@@ -80,14 +87,19 @@ static void write_frame(Dumper *dumper, uint32_t number) {
   hprof_put_u4(stream, (uint32_t)record.line);
 }
 
+void dumper_begin_trace(Dumper *dumper, uint32_t serial, uint32_t thread_id, uint32_t depth) {
+  HprofStream *stream = &dumper->stream;
+  hprof_begin_record(stream, HPROF_TRACE, 4 + 4 + 4 + (uint64_t)depth * HPROF_ID_SIZE);
+  hprof_put_u4(stream, serial);
+  hprof_put_u4(stream, thread_id);
+  hprof_put_u4(stream, depth);
+}
+
 static void write_trace(Dumper *dumper, uint32_t thread_id, Frame first) {
   HprofStream *stream = &dumper->stream;
   uint32_t count = 0;
   for (Frame frame = first; frame.function; frame_next(&frame)) count++;
-  hprof_begin_record(stream, HPROF_TRACE, 4 + 4 + 4 + (uint64_t)count * HPROF_ID_SIZE);
-  hprof_put_u4(stream, HPROF_EMPTY_TRACE + thread_id);
-  hprof_put_u4(stream, thread_id);
-  hprof_put_u4(stream, count);
+  dumper_begin_trace(dumper, HPROF_EMPTY_TRACE + thread_id, thread_id, count);
   for (Frame frame = first; frame.function; frame_next(&frame)) {
     hprof_put_u8(stream, frame_id(dumper, &frame));
   }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "gc/native_bytes.h"
 #include "hprof/writer/dumper.h"
 
 // The format allows 4 GB, but some readers overflow at 2.
@@ -19,15 +20,25 @@ static void save_root(void *context, Value target, Root root) {
 HprofHeap hprof_gather_roots(Vm *vm) {
   HprofHeap heap = {.vm = vm, .max_array_bytes = MAX_ARRAY_BYTES};
   visit_script_roots(vm, save_root, &heap);
+  heap.failed |= !gc_list_native_bytes(&vm->native_bytes, &heap.native_bytes);
   return heap;
 }
 
-void hprof_free_roots(HprofHeap *heap) { free(heap->roots.items); }
+void hprof_gather_sites(HprofHeap *heap, HprofSiteSource source) {
+  if (!source.fill(source.context, &heap->sites)) hprof_sites_free(&heap->sites);
+}
+
+void hprof_free_roots(HprofHeap *heap) {
+  free(heap->roots.items);
+  word_map_free(&heap->native_bytes);
+  hprof_sites_free(&heap->sites);
+}
 
 static bool take_census(Dumper *dumper) {
   const HprofHeap *heap = dumper->heap;
   Catalog *catalog = &dumper->catalog;
   catalog_init(catalog, heap->vm);
+  catalog->has_native_bytes = heap->native_bytes.count > 0;
   for (size_t i = 0; i < heap->roots.count; i++) {
     object_set_add(&dumper->objects, heap->roots.items[i].object);
   }
@@ -36,6 +47,7 @@ static bool take_census(Dumper *dumper) {
     return false;
   }
   dumper_note_frames(dumper);
+  dumper_note_sites(dumper);
   return !catalog->failed;
 }
 
@@ -124,6 +136,7 @@ static void write_records(Dumper *dumper, Progress *progress) {
     write_class_load(stream, catalog->classes.items[i]);
   }
   dumper_write_traces(dumper);
+  dumper_write_sites(dumper);
 
   for (size_t i = 0; i < catalog->classes.count; i++) {
     write_class(stream, catalog, catalog->classes.items[i]);
@@ -148,6 +161,9 @@ bool hprof_write_heap(const HprofHeap *heap, OutputFile *file, Progress *progres
   object_set_free(&dumper->objects);
   catalog_free(&dumper->catalog);
   interner_free(&dumper->frames);
+  free(dumper->live_sites);
+  interner_free(&dumper->shared_texts);
+  free(dumper->shared_text_ids.items);
   free(dumper->registers.items);
   free(dumper);
   return is_whole;

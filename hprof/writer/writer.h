@@ -10,6 +10,7 @@
 
 #include "base/console.h"
 #include "base/output_file.h"
+#include "hprof/writer/sites.h"
 #include "vm/vm.h"
 
 typedef struct {
@@ -24,6 +25,8 @@ typedef struct {
 typedef struct {
   Vm *vm;
   ARRAY(HprofSavedRoot) roots;
+  WordMap native_bytes;  // By foreign object.
+  HprofSites sites;
   // An array of more bytes than this, a multiple of 16, is written in chunks.
   uint32_t max_array_bytes;
   bool failed;
@@ -31,6 +34,8 @@ typedef struct {
 
 // If memory runs out, hprof_write_heap reports it.
 HprofHeap hprof_gather_roots(Vm *vm);
+// If memory runs out here, the dump merely does without them.
+void hprof_gather_sites(HprofHeap *heap, HprofSiteSource source);
 void hprof_free_roots(HprofHeap *heap);
 
 // Returns false if memory runs out. A failure to write stays with the file, for its commit to

@@ -36,7 +36,7 @@ typedef struct {
   const Profile *profile;
   Buffer *out;
   Interner strings;
-  Interner locations;  // Each a StackFrame.
+  WordMap locations;  // From a method and a line to an id.
 } Writer;
 
 static void put_varint(Buffer *out, uint64_t value) {
@@ -91,6 +91,12 @@ static void put_header(Writer *writer) {
   const Profile *profile = writer->profile;
   put_value_type(writer, ROOT_SAMPLE_TYPE, VALUE_TYPES[profile->kind].count);
   put_value_type(writer, ROOT_SAMPLE_TYPE, VALUE_TYPES[profile->kind].weight);
+  if (profile->knows_live) {
+    put_value_type(writer, ROOT_SAMPLE_TYPE, (ValueType){"inuse_objects", "count"});
+    put_value_type(writer, ROOT_SAMPLE_TYPE, (ValueType){"inuse_space", "bytes"});
+    put_integer(writer->out, ROOT_DEFAULT_SAMPLE_TYPE,
+                string_index(writer, VALUE_TYPES[profile->kind].weight.name));
+  }
   put_value_type(writer, ROOT_PERIOD_TYPE, VALUE_TYPES[profile->kind].period);
   put_integer(writer->out, ROOT_PERIOD, (uint64_t)profile->period);
   put_integer(writer->out, ROOT_TIME, (uint64_t)profile->start_epoch_ns);
@@ -135,11 +141,10 @@ static void put_function(Writer *writer, MethodId id) {
 
 // Writes the frame's location if it is new.
 static uint64_t location_id(Writer *writer, StackFrame frame) {
-  uint32_t known = interner_count(&writer->locations);
-  uint32_t index = interner_add(&writer->locations, &frame, sizeof frame);
-  writer->out->failed |= index == INTERNER_FAILED;
-  uint64_t id = (uint64_t)index + 1;
-  if (index < known) return id;
+  uint64_t *known = word_map_insert(&writer->locations, word_map_pair(frame.method, frame.line));
+  writer->out->failed |= !known;
+  if (!known || *known) return known ? *known : 0;
+  uint64_t id = *known = writer->locations.count;
 
   SCOPED_BUFFER(line);
   put_integer(&line, LINE_FUNCTION, function_id(frame.method));
@@ -171,6 +176,10 @@ static void put_sample(Writer *writer, const ProfileRow *row) {
   SCOPED_BUFFER(values);
   put_varint(&values, (uint64_t)llround(row->count));
   put_varint(&values, (uint64_t)llround(row->weight));
+  if (profile->knows_live) {
+    put_varint(&values, (uint64_t)llround(row->live_count));
+    put_varint(&values, (uint64_t)llround(row->live_weight));
+  }
 
   SCOPED_BUFFER(message);
   put_message(&message, SAMPLE_LOCATIONS, &locations);
@@ -193,5 +202,5 @@ void profile_append_pprof(const Profile *profile, Buffer *out) {
               interner_length(&writer.strings, i));
   }
   interner_free(&writer.strings);
-  interner_free(&writer.locations);
+  word_map_free(&writer.locations);
 }

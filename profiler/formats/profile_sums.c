@@ -88,7 +88,7 @@ const char *profile_sums_file_name(const ProfileSums *sums, uint32_t file) {
   return ending;
 }
 
-bool profile_sums_add_up(ProfileSums *sums, const Profile *profile) {
+bool profile_sums_name_files(ProfileSums *sums, const Profile *profile) {
   for (MethodId id = 0; id < stack_table_method_count(&profile->stacks); id++) {
     MethodInfo method = stack_table_method(&profile->stacks, id);
     const char *path = method_path(&method);
@@ -97,8 +97,13 @@ bool profile_sums_add_up(ProfileSums *sums, const Profile *profile) {
       sum.file = interner_add(&sums->files, path, strlen(path));
     if (sum.file == INTERNER_FAILED || !ARRAY_PUSH(&sums->methods, sum)) return false;
   }
+  return count_endings(sums);
+}
+
+bool profile_sums_add_up(ProfileSums *sums, const Profile *profile) {
+  if (!profile_sums_name_files(sums, profile)) return false;
   for (size_t i = 0; i < profile->rows.count; i++) {
     if (!add_row(sums, profile, i)) return false;
   }
-  return count_endings(sums);
+  return true;
 }

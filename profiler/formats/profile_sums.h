@@ -35,6 +35,8 @@ typedef struct {
 
 // `sums` starts out zeroed. Returns false if memory runs out.
 MUST_CHECK bool profile_sums_add_up(ProfileSums *sums, const Profile *profile);
+// The same, but finds out only the methods' files, and leaves the weights at 0.
+MUST_CHECK bool profile_sums_name_files(ProfileSums *sums, const Profile *profile);
 void profile_sums_free(ProfileSums *sums);
 
 // Returns as little of the end of a file's path as tells it from the others.

@@ -8,6 +8,7 @@
 #include "base/utf8.h"
 
 enum { DEFAULT_METHODS = 20, DEFAULT_LINES = 10, MAX_PADDED_WIDTH = 40, MAX_SOURCE_WIDTH = 72 };
+enum { MAX_LIVE_FRAMES = 5 };
 
 static void add_by_name(Tally *tally, const char *name, const ProfileRow *row) {
   SCOPED_BUFFER(key);
@@ -237,6 +238,52 @@ static void append_labels(Table *table) {
   table->out->failed |= classes.failed || threads.failed;
 }
 
+// "Node at tree.wren:4, from main.wren:20". Stacks that begin alike are taken together.
+static void append_live_key(const Table *table, const ProfileRow *row, Buffer *key) {
+  const Profile *profile = table->profile;
+  text_append_printable_text(key, interner_text(&profile->class_names, row->key.class_name));
+  Stack stack;
+  stack_table_get(&profile->stacks, row->key.stack, &stack);
+  int shown = 0;
+  for (uint32_t i = 0; i < stack.depth && shown < MAX_LIVE_FRAMES; i++) {
+    bool is_repeat =
+        i > 0 && memcmp(&stack.frames[i], &stack.frames[i - 1], sizeof(StackFrame)) == 0;
+    if (stack.frames[i].line == 0 || is_repeat) continue;
+    buffer_append_text(key, shown++ == 0 ? " at " : ", from ");
+    table_append_place(table, stack.frames[i], key);
+  }
+  if (shown > 0) return;
+  buffer_append_text(key, " in ");
+  text_append_printable_text(key,
+                             stack_table_method(&profile->stacks, stack.frames[0].method).name);
+}
+
+static void append_live(const Table *table) {
+  const Profile *profile = table->profile;
+  Table live = {.profile = profile, .options = table->options, .out = table->out};
+  SCOPED_TALLY(stacks);
+  for (size_t i = 0; i < profile->rows.count; i++) {
+    const ProfileRow *row = &profile->rows.items[i];
+    if (row->live_weight == 0) continue;
+    SCOPED_BUFFER(key);
+    append_live_key(table, row, &key);
+    TallyEntry *entry = tally_entry(&stacks, &key);
+    entry->count += row->live_count;
+    entry->weight += row->live_weight;
+    live.sums.count += row->live_count;
+    live.sums.weight += row->live_weight;
+  }
+  tally_sort(&stacks);
+  if (stacks.entries.count == 0) {
+    buffer_append_text(table->out, "\nStill live: none of the samples\n");
+  } else {
+    buffer_printf(table->out, "\nStill live: about %s\n",
+                  table_weight_text(table, live.sums.weight).text);
+  }
+  append_names(&live, &stacks, "made");
+  table->out->failed |= stacks.failed;
+}
+
 bool table_open(Table *table, const Profile *profile, const ProfileTableOptions *options,
                 Buffer *out) {
   *table = (Table){.profile = profile, .options = *options, .out = out};
@@ -253,6 +300,7 @@ void profile_append_table(const Profile *profile, const ProfileTableOptions *opt
     append_methods(&table);
     append_lines(&table);
     append_labels(&table);
+    if (profile->knows_live && profile->samples > 0) append_live(&table);
   }
   profile_sums_free(&table.sums);
 }

@@ -195,6 +195,8 @@ static void put_value(JfrChunk *chunk, JfrTypeId type, JfrValue value) {
     case JFR_THREAD: jfr_put_integer(out, thread_key(chunk, value.thread)); break;
     case JFR_CLASS: jfr_put_integer(out, class_key(chunk, value.text)); break;
     case JFR_STACK_TRACE: jfr_put_integer(out, stack_key(chunk, value.stack)); break;
+    case JFR_REFERENCE:
+    case JFR_GC_ROOT: jfr_put_integer(out, NULL_KEY); break;
     case JFR_FLOAT: {
       uint32_t bits;
       memcpy(&bits, &value.real, sizeof bits);

@@ -8,6 +8,7 @@
 #include "base/os_thread.h"
 #include "gc/events.h"
 #include "profiler/jfr/machine.h"
+#include "profiler/sampler/origins.h"
 #include "profiler/sampler/stack_walk.h"
 #include "vm/vm.h"
 
@@ -15,6 +16,7 @@
 // Shorter waits come in such numbers that recording them would lengthen the others.
 #define SHORTEST_RECORDED_WAIT_NS NS_PER_MS
 enum { ALLOCATION_PERIOD_BYTES = 1 << 20, MAX_LAUNCH_STACK_BYTES = 1 << 20 };
+enum { MAX_OLD_OBJECTS = 256, NOT_AN_ARRAY = INT32_MIN };  // As in the JDK.
 
 // A thread that has been started, and has not yet said so itself.
 typedef struct {
@@ -33,6 +35,8 @@ struct Feed {
   OsUsage usage;
   NetworkCounts network;
   SampleSink time_sink, allocation_sink;
+  bool follows;
+  Origins origins;       // While it is open, if it follows.
   int64_t uncounted_ns;  // For the time sink.
   Listener listener;
 
@@ -279,7 +283,7 @@ static EventHandler *const HANDLERS[EVENT_COUNT] = {
 
 // Opening and closing.
 
-Feed *feed_new(Recorder *recorder, Vm *vm, Sampler *sampler, Daemon *keeper) {
+Feed *feed_new(Recorder *recorder, Vm *vm, Sampler *sampler, Daemon *keeper, bool follows) {
   Feed *feed = malloc(sizeof *feed);
   if (!feed) return NULL;
   *feed = (Feed){
@@ -287,6 +291,7 @@ Feed *feed_new(Recorder *recorder, Vm *vm, Sampler *sampler, Daemon *keeper) {
       .vm = vm,
       .sampler = sampler,
       .keeper = keeper,
+      .follows = follows,
       .time_sink = {PROFILE_CPU, SAMPLE_PERIOD_NS, take_time, .context = feed},
       .allocation_sink = {PROFILE_ALLOCATION, ALLOCATION_PERIOD_BYTES, take_allocation,
                           .context = feed},
@@ -320,6 +325,10 @@ bool feed_open(Feed *feed, Error *error) {
     sampler_remove_sink(feed->sampler, &feed->time_sink);
     return false;
   }
+  if (feed->follows) {
+    origins_init(&feed->origins, ORIGINS_COARSE_INTERVAL, true);
+    CHECK(sampler_add_sink(feed->sampler, &feed->origins.sink, error), "it needs no thread");
+  }
   events_listen(feed->vm->threads, &feed->listener, ALL_EVENTS);
   set_reports_threads(feed, true);
   feed->usage = os_usage_read();
@@ -331,6 +340,10 @@ void feed_close(Feed *feed) {
   if (!feed->is_open) return;
   sampler_remove_sink(feed->sampler, &feed->time_sink);
   sampler_remove_sink(feed->sampler, &feed->allocation_sink);
+  if (feed->follows) {
+    sampler_remove_sink(feed->sampler, &feed->origins.sink);
+    origins_destroy(&feed->origins);
+  }
   set_reports_threads(feed, false);
   events_listen(feed->vm->threads, &feed->listener, NO_EVENTS);
   feed->is_open = false;
@@ -365,6 +378,42 @@ void feed_processes(Feed *feed) {
   os_processes_read(&processes);
   CHUNK_OR_RETURN(chunk, feed);
   machine_add_processes(chunk, &processes, clock_now_ns());
+}
+
+static void add_old_object(Feed *feed, const Profile *profile, const FollowedCell *cell,
+                           int64_t now_ns) {
+  ProfileKey key = profile->rows.items[cell->row].key;
+  JfrThread thread = {cell->thread_id, cell->kernel_id,
+                      interner_text(&profile->thread_names, key.thread)};
+  CHUNK_OR_RETURN(chunk, feed);
+  JFR_ADD(chunk, JFR_OLD_OBJECT_SAMPLE, AS_INTERVAL(now_ns, now_ns), {.thread = &thread},
+          {.stack = stack_table_copy(&chunk->stacks, &profile->stacks, key.stack, NULL)},
+          AS_INTEGER(cell->time_ns), AS_INTEGER(cell->size), AS_INTEGER(now_ns - cell->time_ns),
+          AS_INTEGER(cell->heap_used_bytes), AS_INTEGER((uintptr_t)gc_weak_note_cell(&cell->note)),
+          {.text = interner_text(&profile->class_names, key.class_name)}, {.text = NULL},
+          AS_INTEGER(0), AS_INTEGER(NOT_AN_ARRAY), AS_INTEGER(0));
+}
+
+// An event has no weight, so those that are written lie evenly along the live bytes.
+void feed_old_objects(Feed *feed) {
+  if (!feed->is_open || !feed->follows) return;
+  SCOPED_LOCK(sampler_lock(feed->sampler));
+  Origins *origins = sampler_best_origins(feed->sampler);
+  FollowedCells cells = {0};
+  if (!origins_list(origins, &cells)) cells.count = 0;
+  uint64_t live_bytes = 0, passed_bytes = 0;
+  for (size_t i = 0; i < cells.count; i++) {
+    if (!origins_is_known_live(origins, &cells.items[i])) cells.items[i].note.bytes = 0;
+    live_bytes += cells.items[i].note.bytes;
+  }
+  uint64_t gap_bytes = live_bytes / MAX_OLD_OBJECTS + 1;
+  int64_t now_ns = clock_now_ns();
+  for (size_t i = 0; i < cells.count; i++) {
+    if ((passed_bytes += cells.items[i].note.bytes) < gap_bytes) continue;
+    passed_bytes %= gap_bytes;
+    add_old_object(feed, &origins->profile, &cells.items[i], now_ns);
+  }
+  free(cells.items);
 }
 
 void feed_reference_counts(Feed *feed, size_t globals, size_t weak_globals) {

@@ -12,8 +12,9 @@
 
 typedef struct Feed Feed;
 
-// `keeper` is woken when the recorder wants a tick. Returns NULL if memory ran out.
-Feed *feed_new(Recorder *recorder, Vm *vm, Sampler *sampler, Daemon *keeper);
+// `keeper` is woken when the recorder wants a tick. Unless it `follows` allocations, it has no old
+// objects to tell of. Returns NULL if memory ran out.
+Feed *feed_new(Recorder *recorder, Vm *vm, Sampler *sampler, Daemon *keeper, bool follows);
 // It must be closed, and the VM's threads evicted.
 void feed_free(Feed *feed);
 
@@ -25,6 +26,8 @@ void feed_close(Feed *feed);
 // or the opening.
 void feed_load(Feed *feed);
 void feed_processes(Feed *feed);
+// Adds a jdk.OldObjectSample for each of some sampled objects that are known to be live.
+void feed_old_objects(Feed *feed);
 void feed_reference_counts(Feed *feed, size_t globals, size_t weak_globals);
 void feed_shutdown(Feed *feed, const char *reason);
 // Has the recordings written, ending with a jdk.Shutdown. `thread` has crashed, or is NULL.

@@ -280,6 +280,14 @@ void recorder_save_after_crash(Recorder *recorder, const JfrChunk *last, int64_t
   }
 }
 
+bool recorder_is_ending_one(const Recorder *recorder, int64_t now_ns) {
+  for (size_t i = 0; i < recorder->recordings.count; i++) {
+    const Recording *recording = &recorder->recordings.items[i];
+    if (recording->state == RECORDING_RUNNING && recording->change_ns <= now_ns) return true;
+  }
+  return false;
+}
+
 bool recorder_lists_processes(const Recorder *recorder) {
   for (size_t i = 0; i < recorder->recordings.count; i++) {
     const Recording *recording = &recorder->recordings.items[i];

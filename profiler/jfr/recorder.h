@@ -72,6 +72,9 @@ MUST_CHECK bool recorder_finish(Recorder *recorder, int64_t now_ns, Error *error
 // none, and frees nothing: a thread that crashed in malloc still holds its arena's lock.
 void recorder_save_after_crash(Recorder *recorder, const JfrChunk *last, int64_t now_ns);
 
+// Tells whether a running recording's duration is over, so that the next call will stop it.
+bool recorder_is_ending_one(const Recorder *recorder, int64_t now_ns);
+
 // Tells whether a running recording has asked for jdk.SystemProcess.
 bool recorder_lists_processes(const Recorder *recorder);
 

@@ -56,6 +56,10 @@ static const JfrType TYPES[JFR_TYPE_COUNT] = {
       MEASURE("committedSize", JFR_DATA_AMOUNT, "Committed Size"),
       MEASURE("reservedEnd", JFR_MEMORY_ADDRESS, "Reserved End Address"),
       MEASURE("reservedSize", JFR_DATA_AMOUNT, "Reserved Size"))),
+  [JFR_OLD_OBJECT] = TYPE("jdk.types.OldObject", INLINE, FIELDS(
+      MEASURE("address", JFR_MEMORY_ADDRESS, "Memory Address"), SHOWN("type", JFR_CLASS, "Class"),
+      SHOWN("description", JFR_STRING, "Object Description"),
+      SHOWN("referrer", JFR_REFERENCE, "Referrer Object"))),
 
   [JFR_SYMBOL]       = NAME("jdk.types.Symbol", "string"),
   [JFR_FRAME_TYPE]   = NAME("jdk.types.FrameType", "description"),
@@ -83,6 +87,10 @@ static const JfrType TYPES[JFR_TYPE_COUNT] = {
   [JFR_CLASS_LOADER] = TYPE("jdk.types.ClassLoader", POOLED, FIELDS(
       PLAIN("type", JFR_CLASS), PLAIN("name", JFR_SYMBOL))),
   [JFR_PACKAGE] = TYPE("jdk.types.Package", POOLED, FIELDS(PLAIN("name", JFR_SYMBOL))),
+  // Nor do we write these two. Paths to the roots are a heap dump's business.
+  [JFR_REFERENCE] = TYPE("jdk.types.Reference", POOLED, FIELDS(PLAIN("skip", JFR_INT))),
+  [JFR_GC_ROOT] = TYPE("jdk.types.OldObjectGcRoot", POOLED, FIELDS(
+      PLAIN("description", JFR_STRING))),
 
   [JFR_EXECUTION_SAMPLE] = EVENT("jdk.ExecutionSample", "Method Profiling Sample", "Profiling",
       SHOWN("sampledThread", JFR_THREAD, "Thread"), STACK,
@@ -90,6 +98,13 @@ static const JfrType TYPES[JFR_TYPE_COUNT] = {
   [JFR_ALLOCATION_SAMPLE] = EVENT("jdk.ObjectAllocationSample", "Allocation Sample", "Profiling",
       THREAD, STACK, SHOWN("objectClass", JFR_CLASS, "Object Class"),
       MEASURE("weight", JFR_DATA_AMOUNT, "Sample Weight")),
+  [JFR_OLD_OBJECT_SAMPLE] = EVENT("jdk.OldObjectSample", "Old Object Sample", "Profiling",
+      DURATION, THREAD, STACK, MEASURE("allocationTime", JFR_TIMESTAMP, "Allocation Time"),
+      MEASURE("objectSize", JFR_DATA_AMOUNT, "Object Size"),
+      MEASURE("objectAge", JFR_TIMESPAN, "Object Age"),
+      MEASURE("lastKnownHeapUsage", JFR_DATA_AMOUNT, "Last Known Heap Usage"),
+      SHOWN("object", JFR_OLD_OBJECT, "Object"), SHOWN("arrayElements", JFR_INT, "Array Elements"),
+      SHOWN("root", JFR_GC_ROOT, "GC Root")),
 
   [JFR_COLLECTION] = EVENT("jdk.GarbageCollection", "Garbage Collection", "GC",
       DURATION, THREAD, GC_ID, SHOWN("name", JFR_GC_NAME, "Name"),

@@ -18,6 +18,7 @@ static const BuiltInName SLOW_PATHS[OPCODE_COUNT] = {
 };
 
 static const BuiltInName COMPILER = {NULL, "[compiler]"};
+static const BuiltInName OUTSIDE_SCRIPTS = {NULL, "[outside scripts]"};
 
 void activity_finder_free(ActivityFinder *finder) {
   word_map_free(&finder->owners);
@@ -48,8 +49,8 @@ static const char *find_owner(const ActivityFinder *finder, const Vm *vm,
   return owner ? owner : find_among(ROOTS, primitive);
 }
 
-BuiltInName activity_name_primitive(ActivityFinder *finder, const Vm *vm,
-                                    const NativeMethod *primitive) {
+static BuiltInName name_primitive(ActivityFinder *finder, const Vm *vm,
+                                  const NativeMethod *primitive) {
   if (!primitive) return (BuiltInName){0};
   uint64_t *known = word_map_insert(&finder->owners, (uintptr_t)primitive);
   if (!known) return (BuiltInName){0};
@@ -57,6 +58,14 @@ BuiltInName activity_name_primitive(ActivityFinder *finder, const Vm *vm,
   const char *signature = primitive->signature;
   if (text_starts_with(signature, "static ")) signature += strlen("static ");
   return (BuiltInName){(const char *)(uintptr_t)*known, signature};
+}
+
+BuiltInName activity_name_allocator(ActivityFinder *finder, const Thread *thread) {
+  if (thread->is_compiling) return COMPILER;
+  if (thread->primitive) return name_primitive(finder, thread->vm, thread->primitive);
+  Frame frame = frames_of_thread(thread);
+  if (frame.function && frame.function->kind == FUNCTION_CALL_STUB) frame_next(&frame);
+  return frame.function ? (BuiltInName){0} : OUTSIDE_SCRIPTS;
 }
 
 // Landmarks. Only the offsets that matter have one. It holds the opcode before only if that has a
@@ -152,12 +161,12 @@ Activity activity_find(ActivityFinder *finder, const Thread *thread, const Sight
   uint32_t offset = frame_offset(&frame);
   // Compiled code knows which line it was on.
   if (thread->left_compiled_code == LEFT_BEFORE_INSTRUCTION) {
-    activity.built_in = activity_name_primitive(finder, thread->vm, sighting->primitive);
+    activity.built_in = name_primitive(finder, thread->vm, sighting->primitive);
     return activity;
   }
   if (offset == 0) return at_entry(thread, frame, sighting);
 
-  activity.built_in = activity_name_primitive(finder, thread->vm, sighting->primitive);
+  activity.built_in = name_primitive(finder, thread->vm, sighting->primitive);
   // After a switch of fibers, these are not the frames that called it.
   const char *owner = activity.built_in.class_name;
   if (owner && strcmp(owner, "Fiber") == 0) activity.built_in = (BuiltInName){0};

@@ -45,9 +45,8 @@ typedef struct {
 
 void activity_finder_free(ActivityFinder *finder);
 
-// `primitive` may be NULL.
-BuiltInName activity_name_primitive(ActivityFinder *finder, const Vm *vm,
-                                    const NativeMethod *primitive);
+// Names the C code, if any, in which the calling thread is allocating.
+BuiltInName activity_name_allocator(ActivityFinder *finder, const Thread *thread);
 
 // What the sampler saw of a thread while it waited for its answer.
 typedef struct {

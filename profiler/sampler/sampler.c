@@ -7,14 +7,15 @@
 #include "base/os_load.h"
 #include "gc/events.h"
 #include "profiler/sampler/meter.h"
+#include "profiler/sampler/origins.h"
 #include "profiler/sampler/stack_walk.h"
 #include "vm/fiber.h"
 #include "vm/frames.h"
 #include "vm/safepoint.h"
 #include "vm/vm.h"
 
-// The time profile, the allocation profile, the report's, and the recorder's two.
-enum { MAX_SINKS = 5 };
+// The time profile, the allocation profile, the report's two, and the recorder's three.
+enum { MAX_SINKS = 7 };
 
 // Of the fibers that wait on one thread, a sample walks only so many, and they stand for the rest.
 enum { MAX_SAMPLED_WAITERS = 8 };
@@ -412,8 +413,9 @@ static void on_allocation(void *context, const Event *event) {
   SCOPED_LOCK(&sampler->lock);
   Sample sample = {
       .thread = thread,
-      .activity.built_in = activity_name_primitive(&sampler->finder, thread->vm, thread->primitive),
+      .activity.built_in = activity_name_allocator(&sampler->finder, thread),
       .class_name = stack_walk_name_allocation(thread, class, &name),
+      .cell = event->allocation.cell,
       .size = event->allocation.size,
   };
   int64_t interval = (int64_t)allocation_interval(sampler);
@@ -508,6 +510,24 @@ void sampler_remove_sink(Sampler *sampler, SampleSink *sink) {
   await_answers(sampler, sink);
   free_daemon(empty_slot(sampler, sink));
   update_allocation_interval(sampler);
+}
+
+Mutex *sampler_lock(Sampler *sampler) { return &sampler->lock; }
+
+Origins *sampler_next_origins(Sampler *sampler, const Origins *previous) {
+  const Slot *slot = previous ? find_slot(sampler, &previous->sink) + 1 : sampler->slots;
+  for (; slot < sampler->slots + MAX_SINKS; slot++) {
+    if (slot->sink && slot->sink->origins) return slot->sink->origins;
+  }
+  return NULL;
+}
+
+Origins *sampler_best_origins(Sampler *sampler) {
+  Origins *best = NULL;
+  for (Origins *each = NULL; (each = sampler_next_origins(sampler, each));) {
+    if (!best || each->profile.samples > best->profile.samples) best = each;
+  }
+  return best;
 }
 
 // Starting and stopping.

@@ -32,6 +32,7 @@
 #include "profiler/sampler/activity.h"
 
 typedef struct Sampler Sampler;
+typedef struct Origins Origins;
 
 // Give `thread` and `activity` to stack_walk.
 typedef struct {
@@ -43,6 +44,7 @@ typedef struct {
   uint32_t misses;  // or else how many it never answered.
 
   const char *class_name;  // Of an allocation: what was made,
+  const void *cell;        // where,
   size_t size;             // and its own bytes.
 } Sample;
 
@@ -53,6 +55,7 @@ typedef struct SampleSink {
   // in the middle of an allocation.
   void (*take)(struct SampleSink *sink, const Sample *sample);
   void *context;
+  Origins *origins;   // If it follows what it is given: see origins.h.
   int64_t unseen_ns;  // CPU time in scripts that no sample stood for. Grows when it is removed.
 } SampleSink;
 
@@ -73,5 +76,12 @@ void sampler_free(Sampler *sampler);
 // A removed sink is not called again. The caller must not be runnable.
 MUST_CHECK bool sampler_add_sink(Sampler *sampler, SampleSink *sink, Error *error);
 void sampler_remove_sink(Sampler *sampler, SampleSink *sink);
+
+// The lock under which sinks take their samples. The two functions below need it.
+Mutex *sampler_lock(Sampler *sampler);
+// Steps through the sinks that follow their samples, from NULL to NULL.
+Origins *sampler_next_origins(Sampler *sampler, const Origins *previous);
+// Returns the one that has taken the most, or NULL.
+Origins *sampler_best_origins(Sampler *sampler);
 
 #endif

@@ -8,22 +8,16 @@
 #include "base/output_path.h"
 #include "base/text.h"
 #include "profiler/formats/profile_output.h"
+#include "profiler/sampler/origins.h"
 #include "profiler/sampler/stack_walk.h"
 
 #define LONGEST_BACKOFF_NS (NS_PER_SECOND * 24 * 60 * 60)
 
-// No one interval suits both a script that allocates a megabyte and one that allocates a gigabyte a
-// second, so it starts small and doubles. Each sample has its own weight, so sums stay unbiased.
-enum {
-  FIRST_ALLOCATION_INTERVAL = 4 << 10,
-  LAST_ALLOCATION_INTERVAL = 512 << 10,
-  SAMPLES_PER_DOUBLING = 1024,
-};
-
 struct Session {
   Sampler *sampler;
-  SampleSink sink;
-  uint64_t allocation_samples;
+  SampleSink *sink;  // One of the next two.
+  SampleSink time_sink;
+  Origins origins;
   Daemon daemon;
 
   Mutex lock;  // Guards the batch.
@@ -37,6 +31,7 @@ struct Session {
   int64_t round_start_ns;
   int64_t deadline_ns;  // Of the round, or of the wait.
   bool is_failing;
+  bool has_stopped;
 };
 
 static void take_time(SampleSink *sink, const Sample *sample) {
@@ -48,20 +43,6 @@ static void take_time(SampleSink *sink, const Sample *sample) {
   profile_add_misses(batch, sample->misses);
 }
 
-static void take_allocation(SampleSink *sink, const Sample *sample) {
-  Session *session = sink->context;
-  if (++session->allocation_samples % SAMPLES_PER_DOUBLING == 0) {
-    sink->period = MIN(2 * sink->period, LAST_ALLOCATION_INTERVAL);
-  }
-  SCOPED_LOCK(&session->lock);
-  Profile *batch = &session->batch;
-  StackId stack = stack_walk(&batch->stacks, sample->thread, sample->activity);
-  double bytes = (double)sample->weight;
-  profile_add_allocation(batch, stack, sample->thread->name, sample->class_name,
-                         bytes / (double)sample->size, bytes);
-  batch->period = sink->period;
-}
-
 static Profile swap_batch(Session *session) {
   SCOPED_LOCK(&session->lock);
   Profile full = session->batch;
@@ -71,7 +52,7 @@ static Profile swap_batch(Session *session) {
 }
 
 static void stop_sampling(Session *session) {
-  if (session->is_sampling) sampler_remove_sink(session->sampler, &session->sink);
+  if (session->is_sampling) sampler_remove_sink(session->sampler, session->sink);
   session->is_sampling = false;
 }
 
@@ -79,13 +60,39 @@ static bool begin_round(Session *session, Error *error) {
   session->round_start_ns = clock_now_ns();
   session->deadline_ns = clock_deadline_after(session->options.duration_ns);
   if (session->is_sampling) return true;
-  return session->is_sampling = sampler_add_sink(session->sampler, &session->sink, error);
+  return session->is_sampling = sampler_add_sink(session->sampler, session->sink, error);
+}
+
+static bool is_for_allocations(const Session *session) {
+  return session->options.kind == PROFILE_ALLOCATION;
+}
+
+// Old samples die, so the total is made afresh. The last round takes the profile itself.
+static bool end_allocation_round(Session *session, int64_t duration_ns, bool is_last) {
+  Profile *all = &session->origins.profile, *total = &session->total;
+  profile_free(total);
+  SCOPED_LOCK(sampler_lock(session->sampler));
+  profile_end_round(all, duration_ns);
+  if (is_last) {
+    *total = *all;
+    *all = (Profile){0};
+  } else if (session->path) {
+    origins_add_up(&session->origins);
+    profile_init(total, all->kind, all->period, all->start_epoch_ns);
+    profile_add_all(total, all);
+    total->rounds = all->rounds;
+    total->duration_ns = all->duration_ns;
+  }
+  return total->rows.count > 0;
 }
 
 // Returns whether the round had any sample.
 static bool end_round(Session *session, bool goes_on) {
   int64_t duration_ns = clock_now_ns() - session->round_start_ns;
   if (!goes_on) stop_sampling(session);
+  if (is_for_allocations(session)) {
+    return end_allocation_round(session, duration_ns, session->has_stopped);
+  }
   Profile batch = swap_batch(session);
   bool has_samples = batch.rows.count > 0;
   profile_add_all(&session->total, &batch);
@@ -130,11 +137,11 @@ static Session *session_new(Sampler *sampler, const SessionOptions *options) {
   Session *session = malloc(sizeof *session);
   if (!session) return NULL;
   bool is_allocation = options->kind == PROFILE_ALLOCATION;
-  int64_t period = is_allocation ? FIRST_ALLOCATION_INTERVAL : options->interval_ns;
+  int64_t period = is_allocation ? ORIGINS_FINE_INTERVAL : options->interval_ns;
   *session = (Session){
       .sampler = sampler,
-      .sink = {options->kind, period, is_allocation ? take_allocation : take_time,
-               .context = session},
+      .sink = is_allocation ? &session->origins.sink : &session->time_sink,
+      .time_sink = {options->kind, period, take_time, .context = session},
       .daemon = {"profile rounds", run_rounds, .context = session},
       .options = *options,
       .deadline_ns = clock_deadline_after(options->delay_ns),
@@ -144,6 +151,8 @@ static Session *session_new(Sampler *sampler, const SessionOptions *options) {
   profile_init(&session->total, options->kind, period, clock_epoch_ns());
   profile_init(&session->batch, options->kind, period, clock_epoch_ns());
   session->batch.stacks.wants_source = !options->path || text_ends_with(options->path, ".pb.gz");
+  if (is_allocation) origins_init(&session->origins, period, options->follows);
+  session->origins.profile.stacks.wants_source = session->batch.stacks.wants_source;
   if (!options->path || (session->path = output_path_fix(options->path))) return session;
   session_free(session);
   return NULL;
@@ -164,7 +173,14 @@ Session *session_start(Sampler *sampler, const SessionOptions *options, Error *e
 
 void session_stop(Session *session) {
   daemon_stop(&session->daemon);
-  if (session->is_sampling) end_round(session, false);
+  session->has_stopped = true;
+  if (session->is_sampling) {
+    end_round(session, false);
+  } else if (session->origins.profile.rounds > 0) {
+    session->origins.profile.rounds--;  // It stopped in a wait, which is no round.
+    origins_add_up(&session->origins);
+    end_allocation_round(session, 0, true);
+  }
 }
 
 bool session_save(Session *session, Error *error) {
@@ -173,7 +189,7 @@ bool session_save(Session *session, Error *error) {
 
 const Profile *session_profile(const Session *session) { return &session->total; }
 
-int64_t session_unseen_ns(const Session *session) { return session->sink.unseen_ns; }
+int64_t session_unseen_ns(const Session *session) { return session->sink->unseen_ns; }
 
 const char *session_path(const Session *session) { return session->path; }
 
@@ -181,6 +197,7 @@ void session_free(Session *session) {
   if (!session) return;
   daemon_destroy(&session->daemon);
   stop_sampling(session);
+  if (is_for_allocations(session)) origins_destroy(&session->origins);
   profile_free(&session->batch);
   profile_free(&session->total);
   mutex_destroy(&session->lock);

@@ -6,6 +6,9 @@
 // Samples go into a *batch*. When a round ends, the session's own thread swaps in an empty batch,
 // adds the full one to the total, and writes the total. So neither a slow disk nor another process
 // that has locked the file holds up the script or the sampler, and a kill costs one round at most.
+//
+// Allocations gather in an Origins (origins.h) instead, of which each round writes a copy. Its live
+// figures are as of the last collection, and in the end as of the last census.
 
 #ifndef NESTBOX_PROFILER_SAMPLER_SESSION_H
 #define NESTBOX_PROFILER_SAMPLER_SESSION_H
@@ -20,6 +23,7 @@ typedef struct {
   int64_t duration_ns;
   int64_t period_ns;
   double backoff;
+  bool follows;  // Sampled allocations, to tell which are still live.
 } SessionOptions;
 
 typedef struct Session Session;

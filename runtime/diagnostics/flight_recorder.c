@@ -74,6 +74,7 @@ static int64_t keep_recording(void *context, UNUSED int64_t woken_ns) {
   if (flight->has_stopped) return NO_DEADLINE;
   if (clock_now_ns() >= flight->periodic_due_ns) add_periodic_events(flight);
   Error error;
+  if (recorder_is_ending_one(flight->recorder, clock_now_ns())) feed_old_objects(flight->feed);
   if (!recorder_tick(flight->recorder, clock_now_ns(), &error)) {
     console_notice("%s", error.message);
   }
@@ -148,7 +149,10 @@ static bool run_command(FlightRecorder *flight, const Verb *command, const Recor
   // It waits for our lock, and so sees what the command has changed.
   bool has_work = command->command == RECORDER_START || flight->has_daemon;
   if (has_work && !(flight->has_daemon = daemon_wake(&flight->daemon, error))) return false;
-  if (command->command & (RECORDER_DUMP | RECORDER_STOP)) list_processes_again(flight);
+  if (command->command & (RECORDER_DUMP | RECORDER_STOP)) {
+    list_processes_again(flight);
+    feed_old_objects(flight->feed);
+  }
   if (options->lists_processes) flight->has_listed_processes = false;
   bool succeeded = command->run(flight->recorder, options, clock_now_ns(), reply, error);
   update_feed(flight);
@@ -197,8 +201,8 @@ static bool start(Runtime *runtime, Error *error) {
   daemon_init(&flight->rescuer);
   mutex_init(&flight->lock, LOCK_CONTROL);
   if (flight->recorder) {
-    flight->feed =
-        feed_new(flight->recorder, runtime->vm, profiling_sampler(runtime), &flight->daemon);
+    flight->feed = feed_new(flight->recorder, runtime->vm, profiling_sampler(runtime),
+                            &flight->daemon, runtime->options.heap_origins != ORIGINS_OFF);
   }
   if (!flight->feed) return error_out_of_memory(error);
   if (!runtime->options.record) return true;
@@ -215,6 +219,7 @@ static void finish(FlightRecorder *flight, const char *reason) {
   if (recorder_is_running(flight->recorder)) {
     add_periodic_events(flight);
     list_processes_again(flight);
+    feed_old_objects(flight->feed);
     feed_shutdown(flight->feed, reason);
   }
   feed_close(flight->feed);
@@ -222,6 +227,11 @@ static void finish(FlightRecorder *flight, const char *reason) {
   if (flight->runtime->has_started && !recorder_finish(flight->recorder, clock_now_ns(), &error)) {
     runtime_output_failed(flight->runtime, &error);
   }
+}
+
+bool flight_recorder_is_running(const Runtime *runtime) {
+  const FlightRecorder *flight = runtime->flight_recorder;
+  return flight && flight->recorder && recorder_is_running(flight->recorder);
 }
 
 void flight_recorder_stop(Runtime *runtime) {

@@ -23,4 +23,6 @@ MUST_CHECK bool flight_recorder_command(Runtime *runtime, const char *verb, int 
 void flight_recorder_save_after_crash(Runtime *runtime, const Thread *thread,
                                       const char *signal_name, int64_t deadline_ns);
 
+bool flight_recorder_is_running(const Runtime *runtime);
+
 #endif

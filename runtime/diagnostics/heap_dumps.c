@@ -8,16 +8,46 @@
 
 #include "base/clock.h"
 #include "base/console.h"
+#include "base/system_memory.h"
 #include "base/text.h"
 #include "hprof/writer/heap_snapshot.h"
 #include "hprof/writer/histogram.h"
 #include "hprof/writer/writer.h"
+#include "runtime/diagnostics/heap_origins.h"
 #include "runtime/kernel/subsystem.h"
 #include "vm/safepoint.h"
 
 typedef struct HeapDumps {
   bool has_run_out_of_memory;  // Atomic.
+  Mutex lock;
+  int under_way;  // To files.
+  Condition ended;
 } HeapDumps;
+
+static HeapDumps *count_dump(HeapDumps *dumps, int change) {
+  if (!dumps) return NULL;
+  SCOPED_LOCK(&dumps->lock);
+  STORE_RELAXED(dumps->under_way, dumps->under_way + change);
+  condition_broadcast(&dumps->ended);
+  return dumps;
+}
+
+static void end_dump(HeapDumps **dumps) { count_dump(*dumps, -1); }
+
+// Shutdown waits for the end of the block, if `path` is that of a file.
+#define SCOPED_DUMP(runtime, path) \
+  SCOPED(HeapDumps *, end_dump) =  \
+      count_dump((path) && !output_path_is_stream(path) ? (runtime)->heap_dumps : NULL, 1)
+
+bool heap_dumps_are_under_way(const Runtime *runtime) {
+  return LOAD_RELAXED(runtime->heap_dumps->under_way) > 0;
+}
+
+void heap_dumps_await(Runtime *runtime) {
+  HeapDumps *dumps = runtime->heap_dumps;
+  SCOPED_LOCK(&dumps->lock);
+  while (dumps->under_way > 0) condition_wait(&dumps->ended, &dumps->lock);
+}
 
 // A stretch in which the caller may block, and so must not hold up other threads' safepoints.
 static StateScope begin_blocking(Thread *self) {
@@ -45,10 +75,12 @@ static OutputFile *open_target(Thread *self, HeapDumpTarget target, Error *error
                      : output_file_to_descriptor(target.fd, flags, error);
 }
 
-static bool write_while_suspended(Vm *vm, Thread *self, OutputFile *file, Progress *progress,
-                                  Error *cause) {
-  SCOPED_SUSPEND_ALL(vm->threads, self);
-  HprofHeap heap = hprof_gather_roots(vm);
+static bool write_while_suspended(Runtime *runtime, Thread *self, OutputFile *file,
+                                  Progress *progress, Error *cause) {
+  SCOPED_SUSPEND_ALL(runtime->vm->threads, self);
+  system_memory_release_reserve();  // Only now can no other thread take it.
+  HprofHeap heap = hprof_gather_roots(runtime->vm);
+  hprof_gather_sites(&heap, heap_origins_source(runtime));
   bool is_whole = hprof_write_heap(&heap, file, progress);
   hprof_free_roots(&heap);
   return is_whole || error_out_of_memory(cause);
@@ -59,14 +91,14 @@ static bool write_dump(Runtime *runtime, Thread *self, OutputFile *file, Progres
                        Error *cause) {
   if (runtime->options.heap_dump_snapshot) {
     HeapSnapshot snapshot;
-    if (heap_snapshot_take(&snapshot, runtime->vm, self, cause)) {
+    if (heap_snapshot_take(&snapshot, runtime->vm, self, heap_origins_source(runtime), cause)) {
       SCOPED_BLOCKING(self);
       return heap_snapshot_finish(&snapshot, file, progress, cause);
     }
     // A process that is short of memory may be refused a fork, just when its dump matters most.
     console_notice("%s; threads will pause for the whole heap dump", cause->message);
   }
-  return write_while_suspended(runtime->vm, self, file, progress, cause);
+  return write_while_suspended(runtime, self, file, progress, cause);
 }
 
 static bool commit(Thread *self, OutputFile *file, Error *error) {
@@ -81,6 +113,7 @@ static bool dump_to(Runtime *runtime, Thread *self, HeapDumpTarget target, uint6
   const char *destination = target.path ? target.path : target.sink ? "memory" : descriptor;
   SCOPED_SPAN(runtime->trace, "Heap dump", destination);
   int64_t start_ns = clock_now_ns();
+  system_memory_release_reserve();
   OutputFile *file = open_target(self, target, error);
   if (!file) return false;
 
@@ -103,10 +136,13 @@ static bool dump_to(Runtime *runtime, Thread *self, HeapDumpTarget target, uint6
 bool heap_dump(Runtime *runtime, Thread *self, HeapDumpTarget target, uint64_t *size,
                Error *error) {
   char *path = NULL;
-  if (target.path && !(target.path = path = options_expand_path(target.path))) {
+  if (target.path && !target.is_expanded &&
+      !(target.path = path = options_expand_path(target.path))) {
     return error_out_of_memory(error);
   }
+  SCOPED_DUMP(runtime, target.path);
   bool succeeded = dump_to(runtime, self, target, size, error);
+  system_memory_hold_reserve();
   free(path);
   return succeeded;
 }
@@ -127,7 +163,8 @@ bool heap_count_instances(Runtime *runtime, Thread *self, const Class *class, ui
 
 static void dump_for_flag(Runtime *runtime, Thread *self, const char *path, const char *what) {
   Error error;
-  if (dump_to(runtime, self, (HeapDumpTarget){.path = path}, NULL, &error)) {
+  SCOPED_DUMP(runtime, path);
+  if (heap_dump(runtime, self, (HeapDumpTarget){.path = path, .is_expanded = true}, NULL, &error)) {
     console_notice_wrote(what, path, "nestbox heap");
   } else {
     runtime_output_failed(runtime, &error);
@@ -144,12 +181,18 @@ void heap_dumps_at_end(Runtime *runtime) {
 static void on_out_of_memory(void *context, const Event *event) {
   HeapDumps *dumps = context;
   Runtime *runtime = runtime_of(event->thread);
+  if (!runtime->options.heap_dump_on_oom) return;
   if (__atomic_exchange_n(&dumps->has_run_out_of_memory, true, __ATOMIC_RELAXED)) return;
   dump_for_flag(runtime, event->thread, runtime->options.heap_dump_on_oom,
                 "a dump of the full heap");
 }
 
-static bool is_wanted(const Runtime *runtime) { return runtime->options.heap_dump_on_oom; }
+static bool start(Runtime *runtime, UNUSED Error *error) {
+  mutex_init(&runtime->heap_dumps->lock, LOCK_LEAF);
+  condition_init(&runtime->heap_dumps->ended);
+  system_memory_hold_reserve();
+  return true;
+}
 
 // Live control
 
@@ -197,8 +240,8 @@ static const Command COMMANDS[] = {
 
 const Subsystem heap_dumps_subsystem = {
     .name = "heap dumps",
-    .is_wanted = is_wanted,
     .size = sizeof(HeapDumps),
+    .start = start,
     .handlers = {[EVENT_OUT_OF_MEMORY] = on_out_of_memory},
     .commands = COMMANDS,
 };

@@ -16,6 +16,9 @@
 
 // The shutdown stage for --heap-dump.
 void heap_dumps_at_end(Runtime *runtime);
+// A later one, which waits for dumps to files. A pipe's reader might keep it waiting for ever.
+bool heap_dumps_are_under_way(const Runtime *runtime);
+void heap_dumps_await(Runtime *runtime);
 
 // The first of the three that is set. A sink runs on the caller's thread, and must not use the VM.
 typedef struct {
@@ -23,7 +26,8 @@ typedef struct {
   OutputSink *sink;
   int fd;
   void *sink_context;
-  bool compress;  // Also implied by a path that ends in .gz.
+  bool is_expanded;  // The path is an option's, whose placeholders have been filled in.
+  bool compress;     // Also implied by a path that ends in .gz.
 } HeapDumpTarget;
 
 // `size`, which may be NULL, gets the dump's size before any compression.

@@ -7,7 +7,9 @@
 #include "base/console.h"
 #include "base/output_file.h"
 #include "profiler/formats/profile_output.h"
+#include "profiler/sampler/origins.h"
 #include "profiler/sampler/session.h"
+#include "runtime/diagnostics/flight_recorder.h"
 #include "runtime/io/scheduler.h"
 #include "runtime/kernel/subsystem.h"
 
@@ -18,6 +20,7 @@ typedef struct Profiling {
   Session *time;
   Session *allocation;
   Session *report;
+  Session *unasked;  // Of allocations, for dumps and the report when no profile of them is wanted.
   bool is_allocation_commanded;  // Live control started it, and so may stop it.
   bool has_stopped;
 } Profiling;
@@ -38,7 +41,8 @@ static SessionOptions unbroken_rounds(const Options *options, ProfileKind kind, 
   return (SessionOptions){.kind = kind,
                           .path = path,
                           .interval_ns = options->profile_interval_ns,
-                          .duration_ns = options->profile_duration_ns};
+                          .duration_ns = options->profile_duration_ns,
+                          .follows = options->heap_origins != ORIGINS_OFF};
 }
 
 static bool start_in_rounds(Profiling *profiling, const Options *options, ProfileKind kind,
@@ -60,6 +64,10 @@ static bool start_sessions(Runtime *runtime, Error *error) {
     SessionOptions rounds =
         unbroken_rounds(options, PROFILE_ALLOCATION, options->alloc_profile.path);
     if (!(profiling->allocation = session_start(profiling->sampler, &rounds, error))) return false;
+  } else if (options->report || options->heap_origins == ORIGINS_ON ||
+             options->heap_dump_at == DUMP_AT_PEAK) {
+    SessionOptions rounds = unbroken_rounds(options, PROFILE_ALLOCATION, NULL);
+    if (!(profiling->unasked = session_start(profiling->sampler, &rounds, error))) return false;
   }
   if (options->report) {
     SessionOptions rounds = unbroken_rounds(options, PROFILE_CPU, NULL);
@@ -173,14 +181,39 @@ static void finish_at_shutdown(Runtime *runtime, Session **session) {
     }
     warn_of_unseen_time(*session, NULL);
   }
-  session_free(*session);
+  if (session == &runtime->profiling->allocation && runtime->report &&
+      !runtime->profiling->unasked) {
+    runtime->profiling->unasked = *session;
+  } else {
+    session_free(*session);
+  }
   *session = NULL;
+}
+
+// A folded file has no place for what is live.
+static bool shows_live(const Runtime *runtime, const Session *session) {
+  if (!session || runtime->options.heap_origins == ORIGINS_OFF) return false;
+  return !session_path(session) || text_ends_with(session_path(session), ".pb.gz");
+}
+
+bool profiling_wants_census(const Runtime *runtime) {
+  Profiling *profiling = runtime->profiling;
+  SCOPED_LOCK(&profiling->lock);
+  if (!runtime->has_started || runtime->options.heap_origins == ORIGINS_OFF) return false;
+  return runtime->report || shows_live(runtime, profiling->allocation) ||
+         flight_recorder_is_running(runtime);
+}
+
+void profiling_take_census(Runtime *runtime) {
+  origins_take_census(runtime->profiling->sampler, runtime->vm,
+                      thread_list_find_current(runtime->vm->threads));
 }
 
 void profiling_stop(Runtime *runtime) {
   Profiling *profiling = runtime->profiling;
   SCOPED_LOCK(&profiling->lock);
   profiling->has_stopped = true;
+  if (profiling->unasked) session_stop(profiling->unasked);
   if (profiling->report) session_stop(profiling->report);
   if (profiling->report && !profiling->time) warn_of_unseen_time(profiling->report, NULL);
   finish_at_shutdown(runtime, &profiling->time);
@@ -190,6 +223,7 @@ void profiling_stop(Runtime *runtime) {
 static bool destroy(Runtime *runtime) {
   Profiling *profiling = runtime->profiling;
   session_free(profiling->report);
+  session_free(profiling->unasked);
   sampler_free(profiling->sampler);
   mutex_destroy(&profiling->lock);
   return true;
@@ -223,6 +257,11 @@ bool profiling_end(Runtime *runtime, Error *error) {
 const Profile *profiling_report_profile(Runtime *runtime) {
   const Profiling *profiling = runtime->profiling;
   return profiling && profiling->report ? session_profile(profiling->report) : NULL;
+}
+
+const Profile *profiling_allocation_profile(Runtime *runtime) {
+  const Profiling *profiling = runtime->profiling;
+  return profiling && profiling->unasked ? session_profile(profiling->unasked) : NULL;
 }
 
 Sampler *profiling_sampler(Runtime *runtime) { return runtime->profiling->sampler; }
@@ -266,6 +305,9 @@ static bool stop_profile(const CommandCall *call, Error *error) {
   SCOPED_LOCK(&profiling->lock);
   bool stops_allocation = profiling->allocation && profiling->is_allocation_commanded;
   if (!profiling->time && !stops_allocation) return error_set(error, "no profile is running");
+  if (stops_allocation && shows_live(call->runtime, profiling->allocation)) {
+    origins_take_census(profiling->sampler, call->runtime->vm, NULL);
+  }
   buffer_append_text(call->reply, "Stopped the profile, and wrote it\n");
   bool succeeded = true;
   Session **sessions[] = {&profiling->time, &profiling->allocation};

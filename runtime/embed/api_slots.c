@@ -71,6 +71,20 @@ bool nestboxIsSlotInstance(WrenVM *vm, int slot, int classSlot) {
          class_inherits(class_of(&call.thread->core, value), class);
 }
 
+// No process has more addresses, and sums of such sizes cannot overflow.
+#define MAX_NATIVE_BYTES (UINT64_C(1) << 47)
+
+void nestboxSetSlotNativeBytes(WrenVM *vm, int slot, size_t bytes) {
+  API_ENTER(call, vm);
+  const Foreign *foreign = api_get_object(call, slot, KIND_FOREIGN, "a foreign object");
+  if (!foreign) return;
+  if (bytes > MAX_NATIVE_BYTES) {
+    api_raise(call, "%zu bytes is more than a process can have.", bytes);
+  } else {
+    declare_native_bytes(call.thread, foreign, bytes);
+  }
+}
+
 // Libwren reads anything else as false or NaN, on which hosts lean for optional arguments. That is
 // harmless, so these two object only under --check-refs.
 

@@ -27,6 +27,10 @@ const OptionSpec OPTION_TABLE[] = {
 
     PATH("Heap", "heap-dump", OPTION_FILE, heap_dump, "FILE",
          "Dump the heap to a .hprof or .hprof.gz file when the script ends."),
+    {"Heap", "heap-dump-at", OPTION_CHOICE, AT(heap_dump_at), "end|peak", "end", 0, 0,
+     "Have that file show the heap at the end, or when it was largest."},
+    {"Heap", "heap-origins", OPTION_CHOICE, AT(heap_origins), "on|off", NULL, 0, 0,
+     "Tell where live objects were made; by default, whenever allocations are sampled."},
     PATH("Heap", "heap-dump-on-oom", OPTION_FILE, heap_dump_on_oom, "FILE",
          "Dump the heap the first time that memory runs out."),
     FLAG("Heap", "heap-dump-snapshot", heap_dump_snapshot,

@@ -46,6 +46,8 @@ typedef struct {
   OptionalFile alloc_profile;
 
   char *heap_dump;
+  int heap_dump_at;
+  int heap_origins;
   char *heap_dump_on_oom;
   bool heap_dump_snapshot;
   uint64_t max_heap_bytes;  // 0 leaves the limit alone.
@@ -96,6 +98,9 @@ typedef enum {
   OPTION_CHOICE,  // One of the words in `value_name`, numbered from 1.
   OPTION_OPTIONAL_COUNT,
 } OptionKind;
+
+enum { DUMP_AT_END = 1, DUMP_AT_PEAK };
+enum { ORIGINS_ON = 1, ORIGINS_OFF };
 
 typedef struct OptionSpec {
   const char *area;

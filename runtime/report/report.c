@@ -10,6 +10,7 @@
 #include "hprof/analysis/report.h"
 #include "profiler/formats/profile_json.h"
 #include "runtime/diagnostics/heap_dumps.h"
+#include "runtime/diagnostics/heap_peak.h"
 #include "runtime/diagnostics/profiling.h"
 #include "runtime/kernel/life_cycle.h"
 #include "runtime/kernel/subsystem.h"
@@ -34,7 +35,9 @@ typedef struct Report {
   // Shutdown fills in the rest.
   Buffer heap_dump;
   Error heap_error;  // Why there is no heap to show, or "".
+  PeakDump peak;
   Buffer title;
+  Buffer allocations_json;
   Buffer profile_json;
 } Report;
 
@@ -107,6 +110,7 @@ void report_capture_heap(Runtime *runtime) {
   if (heap_dump(runtime, self, target, NULL, &report->heap_error)) {
     report->heap_error.message[0] = '\0';
   }
+  heap_peak_take(runtime, &report->peak);
 }
 
 // Steps through the modules that the user wrote. The caller holds the compiler's lock.
@@ -134,6 +138,10 @@ void report_capture_profile(Runtime *runtime) {
   const Profile *profile = profiling_report_profile(runtime);
   SCOPED_LOCK(&runtime->vm->compiler_lock);
   if (profile) profile_append_json(profile, read_source, runtime->vm, &report->profile_json);
+  const Profile *allocations = profiling_allocation_profile(runtime);
+  if (allocations) {
+    profile_append_json(allocations, read_source, runtime->vm, &report->allocations_json);
+  }
 
   size_t position = 0;
   const Module *first = next_users_module(runtime->vm, &position);
@@ -166,6 +174,18 @@ static void append_heap(Report *report, Buffer *out) {
   if (!error->message[0] && append_heap_analysis(&report->heap_dump, out, error)) return;
   json_text(out, "heapError", error->message);
   console_notice("the report has no heap summary: %s", error->message);
+}
+
+static void append_peak(const Runtime *runtime, Buffer *out) {
+  const PeakDump *peak = &runtime->report->peak;
+  if (peak->dump.length == 0) return;
+  json_open(out, "peak", '{');
+  json_count(out, "bytes", peak->live_bytes);
+  json_count(out, "most", peak->most_bytes);
+  json_integer(out, "time", peak->time_ns - runtime->start_ns);
+  Error error;
+  if (!append_heap_analysis(&peak->dump, out, &error)) json_text(out, "heapError", error.message);
+  json_close(out, '}');
 }
 
 static void append_command(const Runtime *runtime, Buffer *out) {
@@ -203,7 +223,11 @@ static void append_data(Runtime *runtime, Buffer *out) {
   collections_append_json(&report->collections, runtime->start_ns, out);
   if (report->profile_json.bytes) json_literal(out, "profile", report->profile_json.bytes);
   out->failed |= report->profile_json.failed;
+  if (report->allocations_json.bytes)
+    json_literal(out, "allocations", report->allocations_json.bytes);
+  out->failed |= report->allocations_json.failed;
   append_heap(report, out);
+  append_peak(runtime, out);
   json_close(out, '}');
 }
 
@@ -227,6 +251,8 @@ void report_finish(Runtime *runtime) {
   timeline_free(&report->shutdown);
   word_map_free(&report->thread_ends);
   buffer_free(&report->heap_dump);
+  buffer_free(&report->peak.dump);
+  buffer_free(&report->allocations_json);
   buffer_free(&report->title);
   buffer_free(&report->profile_json);
   free(report);

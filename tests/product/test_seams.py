@@ -50,6 +50,10 @@ DIAGNOSTICS = {
     "summed profile": Diagnostic("--profile={}", "cpu.prof", read.read_prof, joins_the_rest=False),
     "allocations": Diagnostic("--alloc-profile={}", "new.folded", read_folded),
     "dump": Diagnostic("--heap-dump={}", "end.hprof", read.read_heap_dump),
+    "live objects": Diagnostic(
+        "--alloc-profile={}", "live.pb.gz", read.read_pprof, joins_the_rest=False
+    ),
+    "peak": Diagnostic("--heap-dump={} --heap-dump-at=peak", "end.hprof", read.read_heap_dump),
     "full dump": Diagnostic("--heap-dump-on-oom={}", "full.hprof", read.read_heap_dump, when_full),
     "snapshot": Diagnostic(
         "--heap-dump-snapshot --heap-dump={}",

@@ -171,7 +171,9 @@ class Generator:
         return "{\n" + "\n".join(lines) + "\n}"
 
     def declaration(self) -> str:
-        names, value = (self.numbers, self.number) if self.chance(0.7) else (self.anys, self.anything)
+        names, value = (
+            (self.numbers, self.number) if self.chance(0.7) else (self.anys, self.anything)
+        )
         text = f"var {(name := self.name())} = {value(2)}"
         names.append(name)
         return text
@@ -232,12 +234,18 @@ class Generator:
             lambda: f"Show.log(Fiber.new {{ {self.number(2)} }}.try())",
             lambda: 'System.write("")',
             self.rarity,
-            lambda: f"if ({self.condition(1)}) "
-            + self.pick(["break", "continue"] if self.may_break else [f"return {self.number(1)}"]),
+            lambda: (
+                f"if ({self.condition(1)}) "
+                + self.pick(
+                    ["break", "continue"] if self.may_break else [f"return {self.number(1)}"]
+                )
+            ),
         ]
         nested = [
             lambda: f"if ({self.condition(2)}) {self.block(depth - 1)}",
-            lambda: f"if ({self.condition(1)}) {self.block(depth - 1)} else {self.block(depth - 1)}",
+            lambda: (
+                f"if ({self.condition(1)}) {self.block(depth - 1)} else {self.block(depth - 1)}"
+            ),
             lambda: self.loop(depth),
         ]
         return self.one_of(*simple, *(nested * 3 if depth > 0 else []))

@@ -51,7 +51,7 @@ def read_pprof(path: Path) -> Message:
         [read_message(data) for data in profile[number]] for number in (1, 2, 4, 5)
     )
     strings = profile[6]
-    assert len(types) == 2 and strings[0] == b""
+    assert len(types) == (4 if b"inuse_space" in strings else 2) and strings[0] == b""
     assert all(sample[2] for sample in samples), "a sample has no values"
     names = {function[1][0]: strings[function[2][0]] for function in functions}
     assert all(read_message(line)[1][0] in names for each in locations for line in each[4])

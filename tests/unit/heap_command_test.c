@@ -87,7 +87,9 @@ START_TEST(the_overview_names_the_leak) {
       "     held by   main.Cache -> __entries -> Map\n"
       "     piled up  1,000 x main.Session, retaining 78.1 KB\n"
       "               2,000 x String, retaining 101.6 KB\n"
-      "     such as   main.Cache -> __entries -> [\"user:499\"] -> Session\n");
+      "     such as   main.Cache -> __entries -> [\"user:499\"] -> Session\n"
+      "\n"
+      "To see where these were made, run with --heap-origins=on.\n");
   ck_assert_str_eq(buffer_text(&err), "");
 }
 END_TEST

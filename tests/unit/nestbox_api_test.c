@@ -468,7 +468,18 @@ START_TEST(a_slots_class_can_be_tested) {
 }
 END_TEST
 
+START_TEST(native_bytes_count_in_a_histogram) {
+  WrenVM *vm = fixture_vm("");
+  fixture_evaluate(vm, "Resource.new(1)");
+  nestboxSetSlotNativeBytes(vm, 0, 7000000);
+  nestboxSetSlotNativeBytes(vm, 0, 5000000);
+  ck_assert(nestboxWriteHeapHistogram(vm, append, fresh_text()));
+  ck_assert_contains(buffer_text(&text), " 5000032  main.Resource");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+  tcase_add_test(tests, native_bytes_count_in_a_histogram);
   tcase_add_test(tests, a_map_is_walked_in_the_order_of_insertion);
   tcase_add_loop_test(tests, a_slots_class_can_be_tested, 0, COUNT_OF(INSTANCES));
   tcase_add_test(tests, bad_options_give_no_vm);

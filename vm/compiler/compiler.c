@@ -52,8 +52,10 @@ Function *compile(Thread *thread, Module *module, String *source, CompileFlags f
 
   mutex_lock(&vm->compiler_lock);
   if (!module->source) module->source = source;
+  thread->is_compiling = true;
   Function *function =
       run_passes(&unit, module->builtin ? (CompilerViews){0} : vm->options.views, &shown);
+  thread->is_compiling = false;
   mutex_unlock(&vm->compiler_lock);
 
   // Only now, since a host's callback may call back into the VM.
