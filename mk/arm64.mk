@@ -36,3 +36,5 @@ $(BUILD)/nestbox-emulated: $(BUILD)/nestbox
 emulated-suite: all unit-tests $(BUILD)/nestbox-emulated $(BUILD)/tests/libfixture.so
 	NESTBOX_BUILD=$(BUILD) NESTBOX_PROGRAM=nestbox-emulated $(PYTEST) -n $(TEST_JOBS) \
 	  $(EMULATED_TESTS) -k '$(EMULATED_CHOICE)'
+	NESTBOX_BUILD=$(BUILD) NESTBOX_PROGRAM=nestbox-emulated NESTBOX_TEST_GC=concurrent $(PYTEST) \
+	  -n $(TEST_JOBS) tests/product/test_scripts.py -k thread

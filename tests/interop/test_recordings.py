@@ -84,7 +84,7 @@ def test_concurrent_cycles_equal_those_of_the_gc_log(tmp_path: Path) -> None:
     for logged in log.collections[: len(collections)]:
         [cycle] = [phase for phase in logged.phases if phase.name == "Concurrent cycle"]
         assert (collections[logged.id]["name"], assists[logged.id]["count"]) == (
-            "Concurrent",
+            "concurrent",
             logged.assists,
         )
         for duration, ms in [

@@ -12,6 +12,7 @@ from harness import BUILD, ROOT, run
 COMMAND = [
     "--gc=concurrent",
     "--gc-stress",
+    "--jit=on",
     f"--native={BUILD / 'tests/libnative.so'}",
     ROOT / "tests/product/barriers/erase.wren",
 ]

@@ -2,6 +2,7 @@
 // the snapshot, and no register holds it, so only the barrier can tell the marker.
 
 import "debug" for Debug, GlobalRef
+import "meta" for Meta
 import "scheduler" for Scheduler
 import "thread" for Monitor
 import "timer" for Timer
@@ -29,6 +30,10 @@ var Erase = Fn.new {|holder, erase|
 
 var Variable = []
 Erase.call(null) { Variable = null }
+// Compiled code takes this for a constant, so the store is of another kind.
+var Settled = []
+Fn.new { (1..5000).each { Settled.count } }.call()
+Erase.call("Settled = null") {|code| Meta.eval(code) }
 Erase.call(Box.new()) {|box| box.empty() }
 Erase.call(Box.new()) {|box| box.value = null }
 Erase.call(Box.new().emptier) {|emptier| emptier.call() }
