@@ -5,7 +5,7 @@ TEST_PACKAGES := check python3-pytest python3-pytest-xdist python3-pyte
 # Only `make ci-deps` installs these.
 LINT_PACKAGES := clang clang-format clang-tidy libclang-rt-dev mypy shellcheck
 INTEROP_PACKAGES := visualvm openjdk-17-jdk jattach golang-go chromium g++ git dpkg-dev man-db \
-  zsh fish procps
+  zsh fish procps lcov
 BENCH_PACKAGES := lua5.4 luajit
 # The cross compiler goes by its version, since the package without one evicts gcc-multilib.
 GCC_VERSION = $(shell gcc -dumpversion)

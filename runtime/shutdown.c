@@ -7,6 +7,7 @@
 #include "base/console.h"
 #include "runtime/control/listener.h"
 #include "runtime/control/signals.h"
+#include "runtime/coverage/coverage.h"
 #include "runtime/daemons/daemons.h"
 #include "runtime/daemons/gc_pool.h"
 #include "runtime/diagnostics/fault_handler.h"
@@ -75,6 +76,7 @@ static const Stage STAGES[] = {
     {"Capture profile for report", report_capture_profile, OF(report), .when = has_started},
     {"Stop method trace", method_trace_stop, OF(method_trace)},
     {"Stop recording", flight_recorder_stop, OF(flight_recorder)},
+    {"Write coverage", coverage_write, OF(coverage), .when = has_started},
     // No stage needs a Thread from here on.
     {"Detach shutdown thread", stage_detach, OF(vm), .when = did_attach_caller},
     // A collection that a host's thread or another runtime began may be sweeping our tables. A

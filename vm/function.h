@@ -19,7 +19,8 @@ typedef enum {
   FUNCTION_CALL_STUB,  // Sends one message on behalf of C code.
 } FunctionKind;
 
-// The code from `offset` up to the next entry's came from `line`.
+// The code from `offset` up to the next entry's came from `line`. Whatever the path, a line runs
+// only if one of its entries starts; the moves and jumps where two paths join are no part of it.
 typedef struct {
   uint32_t offset;
   uint32_t line;
@@ -67,6 +68,7 @@ struct Function {
   uint32_t frame_size;  // In registers, with room for the arguments of every call that it makes.
   uint8_t kind;
   uint8_t arity;
+  bool returns_implicitly;  // The last instruction stands for the closing brace.
   _Alignas(8) uint8_t code[];
 };
 

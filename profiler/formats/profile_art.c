@@ -4,31 +4,14 @@
 //   Tree.check/900/24   method / samples in which it was running / size of its bytecode
 //   Vector./(_)/50/12   a name may hold slashes, so a row is split at its last two
 //
-// Merging is read, add, replace, all under a lock on the file. ART rewrites the file in place, so
-// a kill or a full disk can cost it every earlier run. We rename a new file over the old, which has
-// a catch: the lock belongs to the old file. Whoever was waiting for it wakes up holding a file
-// that no longer has the name, and must notice that and start again.
+// base/summed_file.h has the locking.
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/clock.h"
-#include "base/console.h"
-#include "base/output_file.h"
+#include "base/summed_file.h"
 #include "base/text.h"
 #include "profiler/formats/profile_output.h"
 #include "profiler/tally.h"
-
-// A process that is stopped while it holds the lock must not hold up our shutdown for ever.
-#define LOCK_PATIENCE_NS (10 * NS_PER_SECOND)
-#define LOCK_RETRY_NS NS_PER_MS
 
 // A double holds every number of this many digits exactly.
 enum { MAX_DIGITS = 15 };
@@ -121,93 +104,31 @@ static void add_new_samples(const Profile *profile, Counts *counts) {
   }
 }
 
-static bool save_sum(const Profile *profile, Counts *counts, const char *path, Error *error) {
+static void append_sum(const Profile *profile, Counts *counts, Buffer *out) {
   add_new_samples(profile, counts);
   tally_sort(&counts->methods);
   const TallyEntry *rows = counts->methods.entries.items;
   uint64_t total = 0;
   for (size_t i = 0; i < counts->methods.entries.count; i++) total += (uint64_t)rows[i].weight;
 
-  SCOPED_BUFFER(content);
-  buffer_printf(&content, "%" PRIu64 "/%" PRIu64 "/%" PRIu64 "\n", total, counts->without_method,
+  buffer_printf(out, "%" PRIu64 "/%" PRIu64 "/%" PRIu64 "\n", total, counts->without_method,
                 counts->outside_script);
   for (size_t i = 0; i < counts->methods.entries.count; i++) {
-    buffer_printf(&content, "%s/%" PRIu64 "/%" PRIu64 "\n", rows[i].key, (uint64_t)rows[i].weight,
+    buffer_printf(out, "%s/%" PRIu64 "/%" PRIu64 "\n", rows[i].key, (uint64_t)rows[i].weight,
                   rows[i].note);
   }
-  content.failed |= counts->methods.failed;
-  return output_file_save(path, OUTPUT_PLAIN, &content, error);
+  out->failed |= counts->methods.failed;
 }
 
-// Copies the file rather than move it, since others could start on a new one while we hold the
-// lock.
-static bool set_aside(const char *path, const Buffer *content, const Error *damage, Error *error) {
-  char aside[PATH_MAX + 32];
-  snprintf(aside, sizeof aside, "%s.damaged", path);
-  for (int number = 2; access(aside, F_OK) == 0; number++) {
-    snprintf(aside, sizeof aside, "%s.damaged.%d", path, number);
-  }
-  if (!output_file_save(aside, OUTPUT_PLAIN, content, error)) return false;
-  console_notice("%s is damaged (%s); kept it as %s and began anew", output_path_shown(path),
-                 damage->message, output_path_shown(aside));
+static bool add_profile(void *profile, const Buffer *earlier, Buffer *sum, Error *damage) {
+  Counts counts __attribute__((cleanup(counts_free))) = {0};
+  if (!parse_file(earlier, &counts, damage)) return false;
+  append_sum(profile, &counts, sum);
   return true;
 }
 
-static bool read_counts(int fd, const char *path, Counts *counts, Error *error) {
-  SCOPED_BUFFER(content);
-  if (!buffer_read_descriptor(&content, fd, path, error)) return false;
-  Error damage;
-  if (parse_file(&content, counts, &damage)) return true;
-  counts_free(counts);
-  return set_aside(path, &content, &damage, error);
-}
-
-static bool still_has_name(int fd, const char *path) {
-  struct stat held, named;
-  return fstat(fd, &held) == 0 && stat(path, &named) == 0 && held.st_dev == named.st_dev &&
-         held.st_ino == named.st_ino;
-}
-
-// Returns a descriptor with the lock on the file that `path` names now, or -1.
-static int open_locked(const char *path, Error *error) {
-  int64_t deadline_ns = clock_deadline_after(LOCK_PATIENCE_NS);
-  do {
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (fd < 0) {
-      error_set_errno(error, errno, "cannot write %s", output_path_shown(path));
-      return -1;
-    }
-    int failure = flock(fd, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
-    if (!failure && still_has_name(fd, path)) return fd;
-    close(fd);
-    if (failure && failure != EWOULDBLOCK) {
-      error_set_errno(error, failure, "cannot lock %s", output_path_shown(path));
-      return -1;
-    }
-    struct timespec pause = clock_timespec(LOCK_RETRY_NS);
-    nanosleep(&pause, NULL);
-  } while (clock_now_ns() < deadline_ns);
-  error_set(error, "cannot lock %s: another process has held it for %s", output_path_shown(path),
-            text_duration(LOCK_PATIENCE_NS).text);
-  return -1;
-}
-
-static bool merge(const Profile *profile, Counts *counts, const char *path, Error *error) {
-  if (output_path_is_stream(path)) {
-    return save_sum(profile, counts, path, error);  // It has no past.
-  }
-
-  int fd = open_locked(path, error);
-  if (fd < 0) return false;
-  bool succeeded = read_counts(fd, path, counts, error) && save_sum(profile, counts, path, error);
-  flock(fd, LOCK_UN);  // Closing is not enough if a fork has copied the descriptor meanwhile.
-  close(fd);
-  return succeeded;
-}
-
 bool profile_merge_art(Profile *profile, const char *path, Error *error) {
-  Counts counts __attribute__((cleanup(counts_free))) = {0};
-  if (!merge(profile, &counts, path, error)) return false;
+  if (!summed_file_add(path, add_profile, profile, error)) return false;
   for (size_t i = 0; i < profile->rows.count; i++) {
     profile->rows.items[i].merged_count = profile->rows.items[i].count;
   }

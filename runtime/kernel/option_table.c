@@ -24,6 +24,8 @@ const OptionSpec OPTION_TABLE[] = {
      "Wait before the first round."},
     PATH("Profile", "alloc-profile", OPTION_OPTIONAL_FILE, alloc_profile, "FILE",
          "Sample allocations, to a .pb.gz or .folded file, or else to a table on standard error."),
+    PATH("Profile", "coverage", OPTION_OPTIONAL_FILE, coverage, "FILE.info",
+         "Add the lines and methods that ran to an LCOV file, or else show a table on standard error."),
 
     PATH("Heap", "heap-dump", OPTION_FILE, heap_dump, "FILE",
          "Dump the heap to a .hprof or .hprof.gz file when the script ends."),

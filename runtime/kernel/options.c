@@ -28,6 +28,11 @@ static char **path_of(const Options *options, const OptionSpec *spec) {
   return spec->kind == OPTION_FILE ? member_of(options, spec) : NULL;
 }
 
+// Every runtime and forked child adds to one coverage file, where other outputs get one each.
+static bool is_shared(const OptionSpec *spec) {
+  return spec->member == offsetof(Options, coverage);
+}
+
 char *options_expand_path(const char *path) {
   Buffer expanded = {0};
   for (const char *mark; (mark = strchr(path, '%'));) {
@@ -256,7 +261,7 @@ bool options_parse_environment(Options *options, Error *error) {
   bool is_child = LOAD_RELAXED(first_vms_generation) != fork_generation;
   FOR_EACH_OPTION (spec) {
     bool is_named_here = path_of(&alone, spec) && *path_of(&alone, spec);
-    if (succeeded && number > 1 && is_named_here) {
+    if (succeeded && number > 1 && is_named_here && !is_shared(spec)) {
       succeeded = add_number(path_of(options, spec), text_fixed(number, 0).text, &cause) &&
                   (!is_child || add_process_id(path_of(options, spec), &cause));
       if (succeeded && number == MAX_ANNOUNCED_VMS + 1) {
@@ -364,7 +369,7 @@ bool options_fix_paths(Options *options, Error *error) {
 void options_inherit(Options *options) {
   FOR_EACH_OPTION (spec) {
     char **path = path_of(options, spec);
-    if (!path || !*path) continue;
+    if (!path || !*path || is_shared(spec)) continue;
     (void)ARRAY_PUSH(&parents_paths, *path);
     *path = NULL;
     if (spec->kind == OPTION_OPTIONAL_FILE)

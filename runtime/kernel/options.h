@@ -44,6 +44,7 @@ typedef struct {
   int64_t profile_delay_ns;
   double profile_backoff;
   OptionalFile alloc_profile;
+  OptionalFile coverage;
 
   char *heap_dump;
   int heap_dump_at;

@@ -68,6 +68,7 @@ DIAGNOSTICS = {
     "methods": Diagnostic("--trace={} --trace-methods", "trace.json", read.read_trace, always),
     "recording": Diagnostic("--record={}", "flight.jfr", read.read_recording),
     "report": Diagnostic("--report={}", "report.html", read.read_report),
+    "coverage": Diagnostic("--coverage={}", "lines.info", read.read_lcov),
     "checked references": Diagnostic("--check-refs"),
 }
 CHOICES = {name: [row] for name, row in DIAGNOSTICS.items()}

@@ -10,7 +10,7 @@ import re
 import struct
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gc_logs
 import trace_spans
@@ -116,3 +116,26 @@ def read_report(path: Path) -> Any:  # noqa: ANN401
     found = re.search(r'<script id="data" type="application/json">(.*?)</script>', page)
     assert found and page.rstrip().endswith("</html>")
     return json.loads(found[1])
+
+
+class Covered(NamedTuple):
+    """In how many runs each line and each method ran."""
+
+    lines: dict[int, int]
+    methods: dict[str, int]
+
+
+def read_lcov(path: Path) -> dict[str, Covered]:
+    *records, rest = path.read_text().split("end_of_record\n")
+    assert rest == ""
+    files = {}
+    for record in records:
+        lines = {int(n): int(runs) for n, runs in re.findall(r"^DA:(\d+),(\d+)$", record, re.M)}
+        methods = {name: int(n) for n, name in re.findall(r"^FNDA:(\d+),([^,\n]+)$", record, re.M)}
+        assert re.findall(r"^FN:\d+,(.*)", record, re.M) == list(methods)
+        for tag, counts in ("L", lines.values()), ("FN", methods.values()):
+            assert f"\n{tag}F:{len(counts)}\n{tag}H:{sum(map(bool, counts))}\n" in record
+        (source,) = re.findall(r"^SF:(.*)", record, re.M)
+        assert source not in files
+        files[source] = Covered(lines, methods)
+    return files

@@ -26,7 +26,9 @@ void emit_bytes(Emitter *emitter, const void *instruction, size_t size) {
     uint8_t *code = unit_allocate(emitter->unit, emitter->code_capacity);
     emitter->code = offset > 0 ? memcpy(code, emitter->code, offset) : code;
   }
-  if (offset == 0 || emitter->lines[emitter->line_count - 1].line != emitter->line) {
+  if (offset == 0 || emitter->needs_entry ||
+      emitter->lines[emitter->line_count - 1].line != emitter->line) {
+    emitter->needs_entry = emitter->is_entry_bypassed = false;
     UNIT_PUSH(emitter->unit, emitter->lines, emitter->line_count,
               (LineEntry){(uint32_t)offset, emitter->line});
   }
@@ -54,6 +56,8 @@ void emit_label(Emitter *emitter, Label *label) {
   label->is_placed = true;
   for (const struct PendingJump *jump = label->pending; jump; jump = jump->next) {
     patch(emitter, jump, label);
+    emitter->is_entry_bypassed |=
+        jump->instruction < emitter->lines[emitter->line_count - 1].offset;
   }
 }
 

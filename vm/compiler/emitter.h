@@ -26,7 +26,9 @@ typedef struct Emitter {
   size_t code_size;
   size_t code_capacity;
   size_t last_instruction;
-  uint32_t line;  // For the instructions that follow.
+  uint32_t line;           // For the instructions that follow.
+  bool is_entry_bypassed;  // A jump from another line lands after the last LineEntry's start.
+  bool needs_entry;
   LineEntry *lines;
   size_t line_count;
   LocalEntry *locals;
@@ -48,6 +50,13 @@ typedef struct Emitter {
   emit_bytes(emitter, &(Op_##name){.opcode = (chosen), __VA_ARGS__}, sizeof(Op_##name))
 
 void emit_bytes(Emitter *emitter, const void *instruction, size_t size);
+
+// In `a &&`, newline, `b || c`, a jump leads to `c` past `b`. So that no line is entered but at the
+// start of a LineEntry, `c` gets one of its own.
+static inline void emitter_set_line(Emitter *emitter, uint32_t line) {
+  emitter->line = line;
+  emitter->needs_entry = emitter->is_entry_bypassed;
+}
 
 // Aims a jump operand of the last instruction, such as `target`, at a label.
 #define EMIT_TARGET(emitter, name, operand, label) \

@@ -73,22 +73,22 @@ static void generate_shortcut(Emitter *emitter, const Node *send, Register recei
   Shortcut shortcut = shortcut_for(send);
   const Node *argument = send->first;
   if (!argument) {
-    emitter->line = send->token.line;
+    emitter_set_line(emitter, send->token.line);
     EMIT_AS(emitter, NOT, shortcut.plain, .operand = receiver, .result = result, .window = window);
   } else if (argument->kind == NODE_LITERAL && shortcut.constant_right) {
-    emitter->line = send->token.line;
+    emitter_set_line(emitter, send->token.line);
     EMIT_AS(emitter, ADD_RK, shortcut.constant_right, .left = receiver,
             .right = emitter_keep(emitter, argument->token.value), .result = result,
             .window = window);
   } else if (!argument->next) {
     Register right = generate_value(emitter, argument);
-    emitter->line = send->token.line;
+    emitter_set_line(emitter, send->token.line);
     EMIT_AS(emitter, ADD, shortcut.plain, .left = receiver, .right = right, .result = result,
             .window = window);
   } else {
     Register index = generate_operand(emitter, argument);
     Register source = generate_value(emitter, argument->next);
-    emitter->line = send->token.line;
+    emitter_set_line(emitter, send->token.line);
     EMIT(emitter, SET_INDEX, .target = receiver, .index = index, .source = source, .result = result,
          .window = window);
   }
@@ -115,7 +115,7 @@ static void generate_call(Emitter *emitter, const Node *send, bool is_super, Reg
   }
 
   bool is_fn = symbol == (Symbol)SYMBOL_CALL + count;
-  emitter->line = send->token.line;
+  emitter_set_line(emitter, send->token.line);
   if (is_super) {
     EMIT(emitter, CALL_SUPER, .receiver = receiver, .symbol = symbol, .count = count,
          .result = result, .window = window);
@@ -151,7 +151,7 @@ static Register generate_until(Emitter *emitter, const Node *chain, const Node *
     Register window = emitter_window(emitter, base, send->send.argument_count);
     if (is_first && is_constant_left) {
       Register right = generate_value(emitter, send->first);
-      emitter->line = send->token.line;
+      emitter_set_line(emitter, send->token.line);
       EMIT_AS(emitter, ADD_KR, shortcut_for(send).constant_left, .left = head->token.value,
               .right = right, .result = target, .window = window);
     } else if (shortcut_for(send).plain && !is_super) {
@@ -187,18 +187,18 @@ bool generate_chain_branch(Emitter *emitter, const Node *chain, bool when, Label
   Register left = generate_last_receiver(emitter, chain);
   const Test *test = &TESTS[when ? symbol : TESTS[symbol].opposite];
   if (symbol == SYMBOL_NOT) {
-    emitter->line = send->token.line;
+    emitter_set_line(emitter, send->token.line);
     EMIT_AS(emitter, TEST_FALSY, when ? OP_TEST_FALSY : OP_TEST_TRUTHY, .operand = left,
             .result = base, .window = window);
   } else if (send->first->kind == NODE_LITERAL) {
     Value right = emitter_keep(emitter, send->first->token.value);
-    emitter->line = send->token.line;
+    emitter_set_line(emitter, send->token.line);
     EMIT_AS(emitter, TEST_LESS_RK,
             right == VALUE_NULL && test->null_right ? test->null_right : test->constant_right,
             .left = left, .right = right, .symbol = symbol, .result = base, .window = window);
   } else {
     Register right = generate_value(emitter, send->first);
-    emitter->line = send->token.line;
+    emitter_set_line(emitter, send->token.line);
     EMIT_AS(emitter, TEST_LESS, test->plain, .left = left, .right = right, .symbol = symbol,
             .result = base, .window = window);
   }

@@ -45,7 +45,7 @@ static void generate_load(Emitter *emitter, const Node *node, Register result) {
 
 void generate_store(Emitter *emitter, const Node *node, Register source) {
   const Binding *binding = &node->binding;
-  emitter->line = node->token.line;
+  emitter_set_line(emitter, node->token.line);
   if (node->kind == NODE_FIELD && binding->kind == BOUND_TO_LOCAL) {
     EMIT(emitter, SET_FIELD, .field = binding->field, .source = source);
   } else if (node->kind == NODE_FIELD) {
@@ -106,7 +106,7 @@ static void generate_list(Emitter *emitter, const Node *node, Register result) {
   Register window = emitter_window(emitter, first, 0);
   const Node *next = node->first;
   uint16_t count = push_batch(emitter, &next);
-  emitter->line = node->token.line;
+  emitter_set_line(emitter, node->token.line);
   if (!next && node->kind == NODE_INTERPOLATION) {
     EMIT(emitter, INTERPOLATE, .first = first, .count = count, .result = result, .window = window);
     return;
@@ -134,7 +134,7 @@ static void generate_map(Emitter *emitter, const Node *node, Register result) {
     Register index = generate_value(emitter, key);
     if (key->next->assigns_local) index = generate_protect(emitter, index, key->next);
     Register source = generate_value(emitter, key->next);
-    emitter->line = key->token.line;
+    emitter_set_line(emitter, key->token.line);
     EMIT(emitter, SET_INDEX, .target = map, .index = index, .source = source, .result = base,
          .window = emitter_window(emitter, base, 2));
     emitter->top = base;
@@ -181,7 +181,7 @@ void generate_into(Emitter *emitter, const Node *node, Register result) {
   uint32_t top = emitter->top;
   if (!is_local(emitter, result) && result + 1U == top) emitter->top--;
 
-  emitter->line = node->token.line;
+  emitter_set_line(emitter, node->token.line);
   switch ((NodeKind)node->kind) {
     case NODE_LITERAL:
       EMIT(emitter, CONSTANT, .value = emitter_keep(emitter, node->token.value), .result = result);
@@ -222,7 +222,7 @@ static void generate_logical_branch(Emitter *emitter, const Node *node, bool whe
 void generate_branch(Emitter *emitter, const Node *node, bool when, Label *label) {
   unit_check_stack(emitter->unit, &node->token);
   uint32_t top = emitter->top;
-  emitter->line = node->token.line;
+  emitter_set_line(emitter, node->token.line);
   if (node->kind == NODE_LITERAL) {
     if (is_falsy(node->token.value) != when) emit_jump(emitter, label);
   } else if (node->kind == NODE_AND || node->kind == NODE_OR) {

@@ -97,14 +97,14 @@ static void generate_for_start(Emitter *emitter, const Node *node, Register loop
   if (is_written_as_range(sequence)) {
     Register from = generate_last_receiver(emitter, sequence);
     Register to = generate_value(emitter, sequence->last->first);
-    emitter->line = sequence->last->token.line;
+    emitter_set_line(emitter, sequence->last->token.line);
     EMIT(emitter, FOR_RANGE_START, .from = from, .to = to, .symbol = sequence->last->send.symbol,
          .result = loop, .window = emitter_window(emitter, loop, 1));
     EMIT_TARGET(emitter, FOR_RANGE_START, target, next);
   } else {
     source = generate_value(emitter, sequence);
   }
-  emitter->line = node->token.line;
+  emitter_set_line(emitter, node->token.line);
   EMIT(emitter, FOR_START, .sequence = source, .loop = loop);
   EMIT_TARGET(emitter, FOR_START, target, next);
 }
@@ -143,7 +143,7 @@ static void generate_for(Emitter *emitter, const Node *node) {
   emitter_end_block(emitter, inner);
 
   emit_label(emitter, &next);
-  emitter->line = node->token.line;
+  emitter_set_line(emitter, node->token.line);
   EMIT_AS(emitter, FOR_NEXT, is_written_as_range(node->first) ? OP_FOR_RANGE_NEXT : OP_FOR_NEXT,
           .loop = loop, .result = variable);
   EMIT_TARGET(emitter, FOR_NEXT, body, &body);
@@ -178,14 +178,14 @@ static void generate_class(Emitter *emitter, const Node *node) {
   generate_into(emitter, node->first, class);
   Register scratch = (Register)emitter->top;
   Register window = emitter_window(emitter, scratch, 0);
-  emitter->line = node->token.line;
+  emitter_set_line(emitter, node->token.line);
   EMIT(emitter, DEFINE_CLASS, .class_template = template, .superclass = class, .result = class,
        .window = window);
 
   uint32_t index = 0;
   for (const Node *method = node->first->next; method; method = method->next, index++) {
     if (!method->function->is_foreign) continue;
-    emitter->line = method->token.line;
+    emitter_set_line(emitter, method->token.line);
     EMIT(emitter, BIND_FOREIGN, .class_template = template, .method = index, .class = class,
          .result = scratch, .window = window);
   }
@@ -207,7 +207,7 @@ static void generate_import(Emitter *emitter, const Node *node) {
   EMIT(emitter, END_IMPORT, .source = module);
   emit_label(emitter, &loaded);
   FOR_EACH_NODE (imported, node->first) {
-    emitter->line = imported->token.line;
+    emitter_set_line(emitter, imported->token.line);
     EMIT(emitter, IMPORT_VARIABLE, .module = module,
          .name = emitter_keep(emitter, imported->first->token.value),
          .result = (Register)emitter->local_top);
@@ -217,7 +217,7 @@ static void generate_import(Emitter *emitter, const Node *node) {
 
 static void generate_statement(Emitter *emitter, const Node *node) {
   unit_check_stack(emitter->unit, &node->token);
-  emitter->line = node->token.line;
+  emitter_set_line(emitter, node->token.line);
   switch ((NodeKind)node->kind) {
     case NODE_BLOCK: generate_block(emitter, node); break;
     case NODE_IF: generate_if(emitter, node); break;
@@ -262,14 +262,17 @@ Function *generate_function(Unit *unit, const Node *node, const ClassTemplate *c
   }
 
   const Node *body = node->last;
+  bool returns_implicitly = body->kind == NODE_BLOCK && !never_goes_on(body);
   if (body->kind != NODE_BLOCK) {
     generate_return(&emitter, body);
   } else {
     FOR_EACH_NODE (statement, body->first) generate_statement(&emitter, statement);
-    emitter.line = body->token.line;
-    if (!never_goes_on(body)) generate_return(&emitter, NULL);
+    emitter_set_line(&emitter, body->token.line);
+    if (returns_implicitly) generate_return(&emitter, NULL);
   }
-  return emitter_finish(&emitter);
+  Function *function = emitter_finish(&emitter);
+  function->returns_implicitly = returns_implicitly;
+  return function;
 }
 
 Function *generate(Unit *unit, Node *script) {
