@@ -20,14 +20,28 @@ WrenHandle *nestboxGetSlotWeakHandle(WrenVM *vm, int slot) {
   return make_global(call, slot, REF_WEAK);
 }
 
-void wrenSetSlotHandle(WrenVM *vm, int slot, WrenHandle *handle) {
-  API_ENTER(call, vm);
+NOINLINE static void set_slot_slowly(WrenVM *vm, int slot, const WrenHandle *handle, ApiSite site) {
+  API_ENTER_AS(call, vm, site);
   Value value = api_handle_value(call, handle);
   if (UNLIKELY(has_class(value, call.thread->core.function))) {
     api_raise(call, "a call handle has no value.");
     value = VALUE_FAILED;
   }
   api_set(call, slot, value);
+}
+
+// This comes before nearly every wrenCall. It need not make the thread runnable, because a
+// collection or a heap dump that is under way finds the object through the handle anyway.
+void wrenSetSlotHandle(WrenVM *vm, int slot, WrenHandle *handle) {
+  const HostThread *host = host_thread_cached(vm);
+  if (LIKELY(host) && scope_has_slot(&host->scope, slot)) {
+    Value value = ref_table_get_strong(host->globals, handle_reference(handle));
+    if (LIKELY(is_object(value) && as_object(value)->class != host->thread->core.function)) {
+      STORE_RELAXED(host->scope.slots[slot], value);
+      return;
+    }
+  }
+  set_slot_slowly(vm, slot, handle, API_SITE);
 }
 
 // Local references

@@ -118,7 +118,7 @@ ALWAYS_INLINE Reference handle_reference(const WrenHandle *handle) { return (uin
 Value scope_reference_value(const HostThread *host, Reference reference);
 
 ALWAYS_INLINE Value api_handle_value(ApiCall call, const WrenHandle *handle) {
-  Value value = ref_table_get(call.host->globals, handle_reference(handle));
+  Value value = ref_table_get_strong(call.host->globals, handle_reference(handle));
   return LIKELY(value != VALUE_ABSENT) ? value
                                        : scope_reference_value(call.host, handle_reference(handle));
 }

@@ -116,13 +116,22 @@ ALWAYS_INLINE RefEntry *ref_table_entry(const RefTable *table, uint32_t index) {
   return &table->chunks[chunk][index - (((1U << chunk) - 1) << REF_FIRST_CHUNK_BITS)];
 }
 
-// Returns VALUE_ABSENT unless the reference is a good one of this table's.
-ALWAYS_INLINE Value ref_table_get(const RefTable *table, Reference reference) {
+ALWAYS_INLINE Value ref_table_read(const RefTable *table, Reference reference, bool may_be_weak) {
   if (UNLIKELY(ref_index(reference) >= ref_table_top(table))) return VALUE_ABSENT;
   const RefEntry *entry = ref_table_entry(table, ref_index(reference));
   // A removal changes the two in the opposite order, so a value that passes is this reference's.
-  Value value = gc_read_weak(&entry->value);
+  Value value = may_be_weak ? gc_read_weak(&entry->value) : LOAD_ACQUIRE(entry->value);
   return LIKELY(LOAD_RELAXED(entry->reference) == reference) ? value : VALUE_ABSENT;
+}
+
+// Returns VALUE_ABSENT unless the reference is a good one of this table's.
+ALWAYS_INLINE Value ref_table_get(const RefTable *table, Reference reference) {
+  return ref_table_read(table, reference, true);
+}
+
+// The same for a table that keeps its objects alive, which even a native thread may read.
+ALWAYS_INLINE Value ref_table_get_strong(const RefTable *table, Reference reference) {
+  return ref_table_read(table, reference, false);
 }
 
 #endif
