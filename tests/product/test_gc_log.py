@@ -60,6 +60,7 @@ def test_long_pauses_point_to_the_concurrent_collector(tmp_path: Path, collector
         var links = (0...count).map { [null] }.toList
         for (i in 0...count) links[i][0] = links[(i * 1000003 + 7) % count]
         for (i in 1..1000) List.filled(5000, i)
+        links = null
     """
     options = f"--gc={collector}", "--gc-log", "--report=r.html"
     lines = run(*options, write_script(tmp_path, source), cwd=tmp_path).stderr.splitlines()
