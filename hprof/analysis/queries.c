@@ -17,6 +17,7 @@ static HeapInstance describe_instance(Analyzer *analyzer, uint32_t node) {
                            .path = analyzer_path(analyzer, node)};
   // The description of a built-in object says all that its fields would.
   HprofKind kind = hprof_kind(dump, node);
+  if (kind == HPROF_KIND_FIBER) instance.path.fiber = NULL;
   if (kind != HPROF_KIND_PLAIN && kind != HPROF_KIND_FN && kind != HPROF_KIND_THREAD &&
       kind != HPROF_KIND_UPVALUE) {
     return instance;

@@ -327,6 +327,7 @@ bool feed_open(Feed *feed, Error *error) {
   }
   if (feed->follows) {
     origins_init(&feed->origins, ORIGINS_COARSE_INTERVAL, true);
+    feed->origins.forgets = true;  // A recording may run for ever.
     CHECK(sampler_add_sink(feed->sampler, &feed->origins.sink, error), "it needs no thread");
   }
   events_listen(feed->vm->threads, &feed->listener, ALL_EVENTS);

@@ -9,6 +9,7 @@
 // second, so it starts small and doubles. Each sample has its own weight, so sums stay unbiased.
 // A deep stack costs more to walk, keep and write, and so counts as several.
 enum { LAST_INTERVAL = 512 << 10, SAMPLES_PER_DOUBLING = 1024, FRAMES_PER_SAMPLE = 12 };
+enum { TOLERATED_ROWS = 1024 };
 
 typedef struct {
   Origins *origins;
@@ -33,9 +34,34 @@ static void *follow(void *context) {
   return cell;
 }
 
+// A row that cannot be copied takes its cells with it.
+static void *keep_live_rows(void *context) {
+  Origins *origins = context;
+  Profile old = origins->profile, *new = &origins->profile;
+  profile_init(new, old.kind, old.period, old.start_epoch_ns);
+  new->samples = old.samples;
+  for (size_t i = gc_weak_table_count(&origins->cells); i-- > 0;) {
+    FollowedCell *cell = gc_weak_table_at(&origins->cells, i);
+    ProfileKey key = old.rows.items[cell->row].key;
+    double bytes = (double)cell->note.bytes;
+    const ProfileRow *row = profile_add_to_row(
+        new, stack_table_copy(&new->stacks, &old.stacks, key.stack, NULL),
+        interner_text(&old.thread_names, key.thread),
+        interner_text(&old.class_names, key.class_name), bytes / (double)cell->size, bytes);
+    if (row) cell->row = (uint32_t)(row - new->rows.items);
+    if (!row) gc_weak_table_remove(&origins->cells, i);
+  }
+  profile_free(&old);
+  origins->kept_rows = new->rows.count;
+  return NULL;
+}
+
 static void take(SampleSink *sink, const Sample *sample) {
   Origins *origins = sink->context;
   Profile *profile = &origins->profile;
+  if (origins->forgets && profile->rows.count > 2 * origins->kept_rows + TOLERATED_ROWS) {
+    gc_run_exclusively(keep_live_rows, origins);
+  }
   StackId stack = stack_walk(&profile->stacks, sample->thread, sample->activity);
   double bytes = (double)sample->weight;
   const ProfileRow *row =

@@ -33,6 +33,8 @@ struct Origins {
   SampleSink sink;  // For the owner to add to the sampler, and to remove.
   Profile profile;
   GcWeakTable cells;
+  bool forgets;  // Its owner may set this, to have rows with nothing live dropped now and then.
+  size_t kept_rows;
   int64_t census_ns;
   uint32_t spent_frames;  // Since the interval last doubled.
 };

@@ -113,6 +113,17 @@ def test_a_diff_tells_where_the_growth_was_made(tmp_path: Path) -> None:
     assert [lines_of(origin)[0] for origin in strings["origins"]] == [4]
 
 
+def test_a_recording_that_forgets_old_stacks_keeps_the_live_ones(tmp_path: Path) -> None:
+    source = """
+        import "meta" for Meta
+        var kept = (1..100000).map {|i| [i] }.toList
+        for (i in 1..2500) Meta.eval("List.filled(20000, %(i))")
+    """
+    run("--record=r.jfr", "--heap-dump=h.hprof", write_script(tmp_path, source), cwd=tmp_path)
+    assert lines_of(read_heap_dump(tmp_path / "h.hprof")["suspects"][0]["origins"][0])[0] == 2
+    assert (tmp_path / "h.hprof").read_bytes().count(b"(script)@eval") < 1100
+
+
 def test_a_list_of_numbers_tells_where_it_grew(tmp_path: Path) -> None:
     source = "var log = []\nfor (i in 1..100000) log.add(i)"
     run("--heap-origins=on", "--heap-dump=h.hprof", write_script(tmp_path, source), cwd=tmp_path)
@@ -203,6 +214,24 @@ def test_dumps_of_the_peak_are_few(tmp_path: Path) -> None:
 def test_a_heap_that_is_largest_at_the_end_is_dumped_then(tmp_path: Path) -> None:
     run_leak(tmp_path, "map", *PEAK)
     assert count_of(read_heap_dump(tmp_path / "h.hprof"), "Event") == FRAMES
+
+
+@COLLECTORS
+def test_threads_may_be_looking_for_the_peak_as_the_script_exits(tmp_path: Path, gc: str) -> None:
+    source = """
+        import "debug" for Debug
+        import "os" for Process
+        import "thread" for Thread
+        for (i in 1..3) Thread.start {
+          var seen = []
+          while (true) seen.add([i])
+        }
+        while (Debug.heapStats["usedBytes"] < 6e6) Thread.sleep(0.1)
+        Process.exit(0)
+    """
+    run(gc, *PEAK, write_script(tmp_path, source), cwd=tmp_path)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["h.hprof", "main.wren"]
+    assert count_of(read_heap_dump(tmp_path / "h.hprof"), "List") > 20000
 
 
 def test_a_pipe_gets_one_dump(tmp_path: Path) -> None:

@@ -38,3 +38,13 @@ def test_a_heap_dump_of_mapping_1_has_its_values_and_their_holders() -> None:
         '"handle"': "host handle -> Item",
         '"static"': "program.Item -> __kept -> Item",
     }
+
+
+def test_a_heap_dump_of_mapping_2_has_its_origins_and_its_fibers_place() -> None:
+    suspect = read_heap_dump(STORED / "version2-origins.hprof")["suspects"][0]
+    frames = suspect["origins"][0]["frames"]
+    assert [(frame["file"], frame["line"]) for frame in frames[:2]] == [
+        ("origins.wren", 7),
+        ("origins.wren", 12),
+    ]
+    assert suspect["path"]["fiber"].endswith("(origins.wren:15)")
