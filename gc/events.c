@@ -61,8 +61,9 @@ bool gc_events_sweep_finalizers(void) {
 bool gc_pause_was_avoidable(const GcRecord *record) {
   // A smaller heap pauses for so long only on a busy machine, which no collector can help.
   enum { FRAME_NS = 16 * NS_PER_MS, LARGE_HEAP_BYTES = 16 << 20 };
-  return !gc_is_exact() && strcmp(record->cause, GC_CAUSE_ALLOCATION) == 0 &&
-         record->timer.longest_pause_ns >= FRAME_NS && record->used_after_bytes >= LARGE_HEAP_BYTES;
+  return !gc_is_exact() && record->timer.longest_pause_ns >= FRAME_NS &&
+         record->used_after_bytes >= LARGE_HEAP_BYTES &&
+         strcmp(record->cause, GC_CAUSE_ALLOCATION) == 0;
 }
 
 bool gc_events_want_live_bytes(void) {
