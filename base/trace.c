@@ -122,7 +122,7 @@ static void add_event(Trace *trace, TraceEvent *event, bool flush) {
 
   SCOPED_LOCK(&trace->lock);
   if (trace->listener) trace->listener(trace->listener_context, event);
-  if (!trace->file) return;
+  if (!trace->file || event->is_unwritten) return;
   buffer_truncate(&trace->line, 0);
   append_event(trace, event, &trace->line);
   output_file_write_buffer(trace->file, &trace->line);

@@ -32,6 +32,7 @@ typedef struct {
   int64_t time_ns;     // 0 for now.
   int64_t duration_ns;
   double value;
+  bool is_unwritten;  // It is for the listener alone.
 } TraceEvent;
 
 // Sees every event with its defaults filled in, under the trace's lock.

@@ -4,8 +4,8 @@ BUILD_PACKAGES := gcc libc6-dev make binutils pkg-config libgc-dev libffi-dev zl
 TEST_PACKAGES := check python3-pytest python3-pytest-xdist python3-pyte
 # Only `make ci-deps` installs these.
 LINT_PACKAGES := clang clang-format clang-tidy libclang-rt-dev mypy shellcheck
-INTEROP_PACKAGES := visualvm openjdk-17-jdk jattach golang-go chromium g++ git dpkg-dev man-db \
-  zsh fish procps lcov
+INTEROP_PACKAGES := visualvm openjdk-17-jdk jattach golang-go chromium firefox-esr g++ git \
+  dpkg-dev man-db zsh fish procps lcov
 BENCH_PACKAGES := lua5.4 luajit
 # The cross compiler goes by its version, since the package without one evicts gcc-multilib.
 GCC_VERSION = $(shell gcc -dumpversion)

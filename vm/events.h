@@ -29,7 +29,8 @@ typedef enum {
   EVENT_RUN_END,   // So the last instruction is followed by no other.
   EVENT_INTERLUDE,       // The answer to REQUEST_INTERLUDE, between instructions. May change state.
   EVENT_FIBER_FAILED,    // An error has ended `fiber`, which is still linked to its callers.
-  EVENT_UNCAUGHT_ERROR,  // It is about to be reported. May change state.
+  EVENT_UNCAUGHT_ERROR,  // `error` is about to be reported. May change state.
+  EVENT_COMPILE_ERROR,   // Likewise, but may not.
   EVENT_OUT_OF_MEMORY,   // About to be delivered, so the stack is still whole. May change state.
   EVENT_SAMPLE,          // The answer to REQUEST_SAMPLE, perhaps on its behalf. See safepoint.h.
   EVENT_ALLOCATION,      // A sampled one is under way: frames may be walked, and nothing allocated.
@@ -54,6 +55,8 @@ typedef struct {
   union {
     Fiber *fiber;
     Function *function;
+    Value error;
+    const struct CompileError *compile_error;
     const void *launch;
     const GcRecord *collection;
     struct {

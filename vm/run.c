@@ -63,7 +63,7 @@ static Value take_error(Thread *thread) {
 
 void run_report_error(Thread *thread, Value error) {
   SCOPED_KEEP(thread, error);
-  SEND_EVENT(thread->list, EVENT_UNCAUGHT_ERROR, .thread = thread);
+  SEND_EVENT(thread->list, EVENT_UNCAUGHT_ERROR, .thread = thread, .error = error);
   thread->vm->options.hooks.report_runtime_error(thread, error);
 }
 

@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
   const Profile *profile;
+  double left_out;  // The weight of the rows that it lacks.
   ProfileSums sums;
   ARRAY(Source) sources;  // One for each file of the sums.
   WordMap node_indexes;   // From parent and label to an index.
@@ -116,6 +117,7 @@ static void append_method(const Page *page, MethodId id, Buffer *out) {
             : method.kind == METHOD_KIND_PSEUDO  ? "other"
                                                  : "built-in");
   if (is_users) json_integer(out, "source", sum->file);
+  json_integer(out, "onLine", (int64_t)sum->heaviest_line);
   json_integer(out, "line", sum->frame.line ?: method.start_line);
   json_integer(out, "self", (int64_t)sum->self);
   json_integer(out, "own", (int64_t)sum->own);
@@ -163,6 +165,7 @@ static void append_page(const Page *page, Buffer *out) {
   json_integer(out, "samples", (int64_t)profile->samples);
   json_integer(out, "misses", (int64_t)profile->misses);
   json_integer(out, "total", page->nodes.items[0].total_ns);
+  json_integer(out, "leftOut", (int64_t)page->left_out);
   json_open(out, "threads", '[');
   for (uint32_t i = 0; i < interner_count(&profile->thread_names); i++) {
     json_text(out, NULL, interner_text(&profile->thread_names, i));
@@ -179,14 +182,43 @@ static void append_page(const Page *page, Buffer *out) {
   json_close(out, '}');
 }
 
+static bool is_heap_peak(const Profile *profile, const ProfileRow *row) {
+  Stack stack;
+  stack_table_get(&profile->stacks, row->key.stack, &stack);
+  for (uint32_t i = 0; i < stack.depth; i++) {
+    MethodInfo method = stack_table_method(&profile->stacks, stack.frames[i].method);
+    if (strcmp(method.name, PROFILE_JSON_OWN_WORK) == 0) return true;
+  }
+  return false;
+}
+
+// The report dumps a growing heap, and would blame that time on whichever line it interrupted.
+// `kept` shares all but its rows with the profile.
+static bool leave_out_own_work(Page *page, const Profile *profile, Profile *kept) {
+  *kept = *profile;
+  kept->rows = (__typeof__(kept->rows)){0};
+  for (size_t i = 0; i < profile->rows.count; i++) {
+    const ProfileRow *row = &profile->rows.items[i];
+    if (is_heap_peak(profile, row)) {
+      page->left_out += row->weight;
+      kept->samples -= MIN(kept->samples, (uint64_t)row->count);
+    } else if (!ARRAY_PUSH(&kept->rows, *row)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 void profile_append_json(const Profile *profile, SourceReader *read_source, void *context,
                          Buffer *out) {
-  Page page = {.profile = profile};
-  if (profile_sums_add_up(&page.sums, profile) && read_sources(&page, read_source, context) &&
-      build_tree(&page)) {
+  Profile kept;
+  Page page = {.profile = &kept};
+  if (leave_out_own_work(&page, profile, &kept) && profile_sums_add_up(&page.sums, &kept) &&
+      read_sources(&page, read_source, context) && build_tree(&page)) {
     append_page(&page, out);
   } else {
     out->failed = true;
   }
   free_page(&page);
+  free(kept.rows.items);
 }

@@ -9,6 +9,9 @@
 
 #include "profiler/profile.h"
 
+// The frame in which the report dumps a growing heap. Its samples are left out.
+#define PROFILE_JSON_OWN_WORK "[heap peak]"
+
 enum { PROFILE_JSON_MAX_FRAMES = 8000, PROFILE_JSON_MAX_SOURCE_BYTES = 4 << 20 };
 
 // Appends the text of the module that `method` is in. Returns false if it is not the user's own.

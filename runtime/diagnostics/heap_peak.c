@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "gc/native_bytes.h"
 #include "hprof/writer/histogram.h"
+#include "profiler/formats/profile_json.h"
 #include "runtime/diagnostics/heap_dumps.h"
 #include "runtime/kernel/subsystem.h"
 #include "vm/safepoint.h"
@@ -138,7 +139,7 @@ static bool begin_look(HeapPeak *peak) {
 }
 
 static void on_interlude(void *context, const Event *event) {
-  static const NativeMethod IN_PROFILES = {.signature = "[heap peak]"};
+  static const NativeMethod IN_PROFILES = {.signature = PROFILE_JSON_OWN_WORK};
   HeapPeak *peak = context;
   Thread *self = event->thread;
   if (!begin_look(peak)) return;

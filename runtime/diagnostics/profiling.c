@@ -70,7 +70,7 @@ static bool start_sessions(Runtime *runtime, Error *error) {
     if (!(profiling->unasked = session_start(profiling->sampler, &rounds, error))) return false;
   }
   if (options->report) {
-    SessionOptions rounds = unbroken_rounds(options, PROFILE_CPU, NULL);
+    SessionOptions rounds = unbroken_rounds(options, time_kind(options), NULL);
     if (!(profiling->report = session_start(profiling->sampler, &rounds, error))) return false;
   }
   return !options->profile.is_on ||

@@ -23,8 +23,8 @@ void profiling_stop(Runtime *runtime);
 MUST_CHECK bool profiling_begin(Runtime *runtime, const char *path, Error *error);
 MUST_CHECK bool profiling_end(Runtime *runtime, Error *error);
 
-// The CPU profile of the whole run, or NULL without --report. It is valid from profiling_stop until
-// the end of shutdown. Its methods have their source; see profile_read_kept_line.
+// The time profile of the whole run, or NULL without --report. It is valid from profiling_stop
+// until the end of shutdown. Its methods have their source; see profile_read_kept_line.
 const Profile *profiling_report_profile(Runtime *runtime);
 // Likewise, its allocations.
 const Profile *profiling_allocation_profile(Runtime *runtime);

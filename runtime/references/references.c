@@ -76,9 +76,14 @@ static GlobalTable *table_for(const Runtime *runtime, RefKind kind) {
 }
 
 static void count_operation(const Runtime *runtime, GlobalTable *globals) {
-  if (globals->track && runtime->trace && globals->operations++ % COUNTER_INTERVAL == 0) {
-    trace_counter(runtime->trace, globals->track, ref_table_count(&globals->table));
-  }
+  if (!globals->track || !runtime->trace) return;
+  bool is_due = globals->operations++ % COUNTER_INTERVAL == 0;
+  // The report folds what it is told, so it can have every value.
+  if (!is_due && !runtime->options.report) return;
+  trace_add(runtime->trace, (TraceEvent){.kind = TRACE_COUNTER,
+                                         .name = globals->track,
+                                         .value = ref_table_count(&globals->table),
+                                         .is_unwritten = !is_due});
 }
 
 static void note_place(RefPlaces *places, uint32_t index, const Buffer *place) {

@@ -10,6 +10,8 @@ EMBED_FILE(report_css, "runtime/report/page/page.css");
 EMBED_FILE(report_format_js, "runtime/report/page/format.js");
 EMBED_FILE(report_widgets_js, "runtime/report/page/widgets.js");
 EMBED_FILE(report_chart_js, "runtime/report/page/chart.js");
+EMBED_FILE(report_live_heap_js, "runtime/report/page/live_heap.js");
+EMBED_FILE(report_call_tree_js, "runtime/report/page/call_tree.js");
 EMBED_FILE(report_source_js, "runtime/report/page/source.js");
 EMBED_FILE(report_flame_js, "runtime/report/page/flame.js");
 EMBED_FILE(report_collector_js, "runtime/report/page/collector.js");
@@ -20,8 +22,9 @@ EMBED_FILE(report_main_js, "runtime/report/page/main.js");
 
 // They share one scope, and only the last runs anything.
 static const char *const SCRIPTS[] = {
-    report_format_js,    report_widgets_js, report_chart_js,    report_source_js,  report_flame_js,
-    report_collector_js, report_heap_js,    report_timeline_js, report_summary_js, report_main_js,
+    report_format_js,  report_widgets_js,   report_chart_js,     report_source_js,
+    report_flame_js,   report_collector_js, report_heap_js,      report_timeline_js,
+    report_summary_js, report_live_heap_js, report_call_tree_js, report_main_js,
 };
 
 // Copies the template from `rest` to the end of `tag`, and returns what is left of it. Only the

@@ -15,11 +15,13 @@
 #include "runtime/kernel/life_cycle.h"
 #include "runtime/kernel/subsystem.h"
 #include "runtime/report/collections.h"
+#include "runtime/report/failures.h"
 #include "runtime/report/page.h"
+#include "runtime/report/thread_watch.h"
 #include "runtime/report/timeline.h"
 #include "vm/map.h"
 
-enum { MAX_CLASSES = 200, MAX_THREAD_ENDS = 4 * TIMELINE_MAX_TRACKS };
+enum { MAX_CLASSES = 200, MAX_DUPLICATES = 3, MAX_THREAD_ENDS = 4 * TIMELINE_MAX_TRACKS };
 
 typedef struct Report {
   int64_t start_epoch_ns;
@@ -31,6 +33,8 @@ typedef struct Report {
 
   WordMap thread_ends;      // From track to time. Guarded by the thread list's lock.
   Collections collections;  // Guarded by the lock under which listeners run.
+  ThreadWatch watch;
+  Failures failures;
 
   // Shutdown fills in the rest.
   Buffer heap_dump;
@@ -60,7 +64,12 @@ static void on_collection(void *context, const Event *event) {
   collections_add(&((Report *)context)->collections, event->collection);
 }
 
+static void on_error(void *context, const Event *event) {
+  failures_add(&((Report *)context)->failures, event);
+}
+
 static void on_thread_start(void *context, const Event *event) {
+  thread_watch_add_thread(&((Report *)context)->watch, event->thread);
   WordMap *ends = &((Report *)context)->thread_ends;
   if (ends->count == MAX_THREAD_ENDS) return;
   uint64_t *end_ns = word_map_insert(ends, (uint64_t)event->thread->kernel_id);
@@ -68,6 +77,7 @@ static void on_thread_start(void *context, const Event *event) {
 }
 
 static void on_thread_end(void *context, const Event *event) {
+  thread_watch_remove_thread(&((Report *)context)->watch, event->thread);
   uint64_t *end_ns =
       word_map_find(&((Report *)context)->thread_ends, (uint64_t)event->thread->kernel_id);
   if (end_ns) *end_ns = (uint64_t)clock_now_ns();
@@ -77,6 +87,8 @@ bool report_listen_to_trace(Runtime *runtime, Error *error) {
   if (!runtime->options.report) return true;
   Report *report = runtime->report = calloc(1, sizeof *report);
   if (!report) return error_out_of_memory(error);
+  thread_watch_init(&report->watch);
+  failures_init(&report->failures);
   report->start_epoch_ns = clock_epoch_ns();
   error_set(&report->heap_error, "the shutdown did not get as far as the heap");
   trace_set_listener(runtime->trace, on_trace_event, report);
@@ -85,9 +97,9 @@ bool report_listen_to_trace(Runtime *runtime, Error *error) {
 
 static bool is_wanted(const Runtime *runtime) { return runtime->report; }
 
-static bool start(Runtime *runtime, UNUSED Error *error) {
+static bool start(Runtime *runtime, Error *error) {
   runtime->listeners.report.heap.wants_live_bytes = true;
-  return true;
+  return daemon_wake(&runtime->report->watch.daemon, error);
 }
 
 // During shutdown
@@ -101,6 +113,7 @@ static int keep_bytes(void *buffer, const void *bytes, size_t length) {
 void report_capture_heap(Runtime *runtime) {
   Report *report = runtime->report;
   Collections *collections = &report->collections;
+  thread_watch_stop(&report->watch);
   events_listen(runtime->vm->threads, &runtime->listeners.report,
                 ALL_EVENTS & ~(1U << EVENT_COLLECTION));
   collections->peak_heap_bytes = MAX(collections->peak_heap_bytes, gc_heap_sizes().heap_bytes);
@@ -157,7 +170,7 @@ static bool append_heap_analysis(const Buffer *bytes, Buffer *out, Error *error)
   HeapAnalysis analysis;
   ExitStatus status = hprof_dump_from_memory(&dump, bytes->bytes, bytes->length, &progress, error);
   if (status == STATUS_OK) {
-    status = heap_analyze(&analysis, &dump, &(HeapQuery){0}, &progress, error);
+    status = heap_analyze(&analysis, &dump, &(HeapQuery){.top = MAX_DUPLICATES}, &progress, error);
     hprof_dump_free(&dump);
   }
   progress_end(&progress);
@@ -219,6 +232,8 @@ static void append_data(Runtime *runtime, Buffer *out) {
   json_integer(out, "duration", end_ns - runtime->start_ns);
   append_timeline(runtime, "timeline", &report->timeline, end_ns, out);
   append_timeline(runtime, "shutdown", &report->shutdown, end_ns, out);
+  thread_watch_append_json(&report->watch, runtime->start_ns, out);
+  failures_append_json(&report->failures, out);
   json_begin(out, "gc");
   collections_append_json(&report->collections, runtime->start_ns, out);
   if (report->profile_json.bytes) json_literal(out, "profile", report->profile_json.bytes);
@@ -247,6 +262,8 @@ void report_finish(Runtime *runtime) {
   trace_set_listener(runtime->trace, NULL, NULL);
   if (runtime->has_started) write_page(runtime);
 
+  thread_watch_free(&report->watch);
+  failures_free(&report->failures);
   timeline_free(&report->timeline);
   timeline_free(&report->shutdown);
   word_map_free(&report->thread_ends);
@@ -266,5 +283,7 @@ const Subsystem report_subsystem = {
     .start = start,
     .handlers = {[EVENT_THREAD_ATTACH] = on_thread_start,
                  [EVENT_THREAD_DETACH] = on_thread_end,
+                 [EVENT_UNCAUGHT_ERROR] = on_error,
+                 [EVENT_COMPILE_ERROR] = on_error,
                  [EVENT_COLLECTION] = on_collection},
 };

@@ -6,6 +6,8 @@
 //
 //   the trace      timeline.c      "timeline" and "shutdown"
 //   the collector  collections.c   "gc"
+//   the threads    thread_watch.c  "activity"
+//   errors         failures.c      "failures"
 //   the profiler   profile_json.c  "profile", with the source text
 //   a heap dump    hprof/          "heap"
 //

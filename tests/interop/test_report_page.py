@@ -1,4 +1,4 @@
-"""The report in headless Chromium. This writes the pages, and report_page.mjs uses them."""
+"""The report in headless Chromium and Firefox. This writes the pages, and report_page.mjs uses them."""
 
 import os
 import shutil
@@ -43,6 +43,73 @@ CROWDED = """
     }
 """
 
+LOCAL_LEAK = """
+    class Main {
+      static main() {
+        var lines = []
+        for (i in 1..300000) lines.add("line %(i) of the log")
+        System.print(lines.count)
+      }
+    }
+    Main.main()
+"""
+
+LATE_LEAK = """
+    var kept = []
+    for (i in 1..1500000) [i, i]
+    for (i in 1..200000) kept.add([i, i])
+"""
+
+SHARED = """
+    class Visit { construct new() {} }
+    var byNumber = {}
+    var forgotten = []
+    for (n in 1..100000) forgotten.add(byNumber[n] = Visit.new())
+"""
+
+DEEP = """
+    class AnExtraordinarilyLongNameForAClassThatOnlyGoesDown {
+      static down(n, into) { n == 0 ? bottom(into) : across(n - 1, into) + 1 }
+      static across(n, into) { down(n, into) + 1 }
+      static bottom(turns) {
+        var start = System.clock
+        while (System.clock - start < turns) for (i in 1..1000) {}
+        return 0
+      }
+    }
+    var Deep = AnExtraordinarilyLongNameForAClassThatOnlyGoesDown
+    for (depth in [30, 40, 400]) Deep.down(depth, 0.08)
+"""
+
+SLEEPER = """
+    import "thread" for Thread
+    class Nap {
+      static take() { Thread.sleep(400) }
+    }
+    Thread.start("napper") {
+      for (i in 1..300000) [i]
+      Nap.take()
+    }.join()
+"""
+
+COUNTERS = """
+    import "debug" for GlobalRef, Trace
+    for (ref in (1..1000).map {|i| GlobalRef.new([i]) }.toList) ref.delete()
+    Trace.counter("tiny", 0.0003)
+"""
+
+ONE_LINE_BLOCK = """
+    var start = System.clock
+    while (System.clock - start < %s) (1..50).map {|n| n.sqrt.toString + n.toString }.join()
+"""
+
+FAILS = """
+    class Cart {
+      static total() { Fiber.abort("No price for <b>eggs</b>.") }
+    }
+    Cart.total()
+"""
+
 
 def test_make_demo_names_the_hot_spot_the_leak_and_the_page() -> None:
     build = os.path.relpath(BUILD, ROOT)
@@ -56,9 +123,9 @@ def test_make_demo_names_the_hot_spot_the_leak_and_the_page() -> None:
     assert lines[-1].endswith(f"xdg-open {build}/demo/report.html")
 
 
-def test_the_page_in_chromium(tmp_path: Path) -> None:
-    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    assert chromium, "install chromium, or set CHROMIUM"
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    tmp_path = tmp_path_factory.mktemp("reports")
     # A class takes its module's name, which is the only way to get markup into it.
     scripts = {
         "demo": ROOT / "examples/demo.wren",
@@ -70,10 +137,33 @@ def test_the_page_in_chromium(tmp_path: Path) -> None:
     for name, script in scripts.items():
         run(f"--report={tmp_path / name}.html", script, status=65 if name == "compile-error" else 0)
     run(f"--report={tmp_path}/out-of-memory.html", "--max-heap=16M", "-e", ENDLESS_LEAK, status=70)
+    for name, source, *flags in [
+        ("local-leak", LOCAL_LEAK),
+        ("late-leak", LATE_LEAK),
+        ("late-leak-concurrent", LATE_LEAK, "--gc=concurrent"),
+        ("shared", SHARED),
+        ("deep", DEEP),
+        ("sleeper", SLEEPER),
+        ("sleeper-wall", SLEEPER, "--profile-mode=wall"),
+        ("counters", COUNTERS),
+        ("block", ONE_LINE_BLOCK % 0.3, "--profile-interval=1ms"),
+        ("brief", ONE_LINE_BLOCK % 0.1, "--profile-interval=20ms"),
+        ("fails", FAILS),
+    ]:
+        script = write_script(tmp_path, source)
+        run(f"--report={tmp_path / name}.html", *flags, script, status=70 if name == "fails" else 0)
+    return tmp_path
 
+
+@pytest.mark.parametrize(
+    ("browser", "program"), [("chromium", "chromium"), ("firefox", "firefox-esr")]
+)
+def test_the_page_in_a_browser(reports: Path, browser: str, program: str) -> None:
+    path = os.environ.get(browser.upper()) or shutil.which(program)
+    assert path, f"install {program}, or set {browser.upper()}"
     result = run_command(
         ["node", "--test-reporter=spec", Path(__file__).with_name("report_page.mjs")],
-        env={"REPORTS": str(tmp_path), "CHROMIUM": chromium},
+        env={"REPORTS": str(reports), "BROWSER": browser, "BROWSER_PATH": path},
         status=None,
         timeout=600,
     )

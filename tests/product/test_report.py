@@ -77,7 +77,13 @@ def test_agrees_with_the_trace_and_the_heap_dump(tmp_path: Path) -> None:
     events = json.loads(trace.read_text())
 
     counters = {each["name"]: each["points"] for each in data["timeline"]["counters"]}
-    assert [point[3] for point in counters["JNI Global Refs"]] == [1, 18, 35, 28, 11]
+    # The page has every value, and the trace every 17th.
+    assert [point[3] for point in counters["JNI Global Refs"]] == [
+        *range(1, 40),
+        *range(40, -1, -1),
+    ]
+    values = [sum(e["args"].values()) for e in events if e["name"] == "JNI Global Refs"]
+    assert values == [1, 18, 35, 28, 11]
     pauses = [event for event in events if event["name"] == "GC Pause"]
     assert 3 <= data["gc"]["count"] <= len(pauses)
     for ours, traced in zip(data["gc"]["collections"], pauses, strict=False):

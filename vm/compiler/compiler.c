@@ -65,6 +65,8 @@ Function *compile(Thread *thread, Module *module, String *source, CompileFlags f
   if (shown.length > 0) console_write_error(shown.bytes, shown.length);
   bool is_silent = (flags & COMPILE_SILENTLY) || thread->error;
   for (int i = 0; i < unit.error_count && !is_silent; i++) {
+    SEND_EVENT(thread->list, EVENT_COMPILE_ERROR, .thread = thread,
+               .compile_error = &unit.errors[i]);
     vm->options.hooks.report_compile_error(thread, &unit.errors[i]);
   }
   end(&unit);

@@ -17,7 +17,7 @@ typedef struct {
   bool bytecode;
 } CompilerViews;
 
-typedef struct {
+typedef struct CompileError {
   const Module *module;
   const String *source;
   uint32_t line;

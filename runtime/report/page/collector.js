@@ -11,19 +11,20 @@ function measuredCollections(gc) {
 /**
  * @param {Box} box
  * @param {Scale} x
- * @param {Collector} gc
+ * @param {Run} run
  */
-function heapPlot(box, x, gc) {
+function heapPlot(box, x, run) {
+  const { gc } = run;
   const collections = measuredCollections(gc);
   const { axis, y } = valueAxis(
     box,
     "Heap",
-    Math.max(...gc.collections.map(({ heap }) => heap)) * 1.05,
+    Math.max(liveTrend(run).most, ...gc.collections.map(({ heap }) => heap)) * 1.05,
     SIZE_UNITS,
   );
   if (collections.length === 0) return [axis];
   const origin = [box.left, box.bottom];
-  const live = collections.map(({ start, live }) => [x(start), y(live)]);
+  const live = liveSeries(run).map(({ time, bytes }) => [x(time), y(bytes)]);
   const used = collections.flatMap(({ start, before, after }) => [
     [x(start), y(before)],
     [x(start), y(after)],
@@ -153,7 +154,7 @@ function drawCollector(section, run) {
     const parts = [
       timeAxis(box, 0, run.duration),
       svg("line", { class: "cursor", x1: cursor, x2: cursor, y1: box.top, y2: box.bottom }),
-      ...heapPlot({ ...box, bottom: 220 }, x, gc),
+      ...heapPlot({ ...box, bottom: 220 }, x, run),
       ...pausePlot({ ...box, top: 250 }, x, collections),
       ...collectionTargets(box, x, collections, choose),
     ];
@@ -197,7 +198,7 @@ function drawCollector(section, run) {
       ),
       plot.element,
       legend(
-        { live: "Survivors", used: "In use", size: "Heap size", pause: "Pause" },
+        { live: "Live", used: "In use", size: "Heap size", pause: "Pause" },
         "Click or ← → chooses one",
       ),
     ),

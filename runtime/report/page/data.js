@@ -13,9 +13,23 @@
  * @property {Timeline} timeline
  * @property {Timeline} shutdown
  * @property {Collector} gc
+ * @property {Activity} activity
+ * @property {number} failureCount
+ * @property {Failure[]} failures The first few uncaught errors, and the last.
  * @property {Profile} [profile]
+ * @property {Profile} [allocations] Its weights are bytes.
+ * @property {{time: number, heap?: Heap}} [peak] If the live heap was once much larger than at the end.
  * @property {Heap} [heap]
  * @property {string} [heapError] Why there is no heap.
+ */
+
+/**
+ * @typedef {{message: string, thread: string, calls: string[], isMemory?: true}} Failure
+ *
+ * @typedef {object} Activity
+ * @property {number} end When the script and its threads were done.
+ * @property {number} idle For how long until then no thread could run.
+ * @property {{id: number, points: [time: number, cpu: number][]}[]} threads
  */
 
 /**
@@ -24,6 +38,7 @@
  * @property {number} interval
  * @property {number} samples
  * @property {number} misses
+ * @property {number} leftOut What the report's own dumps of the heap took, which is not in `total`.
  * @property {number} total
  * @property {string[]} threads
  * @property {Method[]} methods
@@ -39,6 +54,7 @@
  * @property {number} line Where most of its own time went, or else where it starts.
  * @property {number} self
  * @property {number} own Self time, and that of the code without source that it called.
+ * @property {number} onLine The part of `own` that was on `line`.
  * @property {number} total
  *
  * @typedef {object} Line
@@ -75,7 +91,7 @@
  * @property {Assists} assists
  * @property {Stage[]} phases With times from `start`.
  *
- * @typedef {{name: string, level: number, start: number, end: number, concurrent?: true}} Stage
+ * @typedef {{name: string, level: number, start: number, end: number, concurrent?: true, isReports?: boolean}} Stage
  */
 
 /**
@@ -99,6 +115,7 @@
  * @property {{objects: number, bytes: number, classes: number, unreachable_bytes: number}} totals
  * @property {HeapClass[]} classes
  * @property {Suspect[]} suspects
+ * @property {{wasted: number, worst: {text: string, count: number}[]}} duplicate_strings
  *
  * @typedef {{name: string, count: number, shallow: number, retained: number}} HeapClass
  * @typedef {{steps: {kind: string, text: string, count: number}[], target: string}} HeapPath
@@ -109,4 +126,11 @@
  * @property {HeapPath | null} path
  * @property {HeapClass[]} piles
  * @property {HeapPath | null} example
+ * @property {Holders} [shared]
+ * @property {Holders} [shared_pile]
+ * @property {Origin[]} [origins]
+ *
+ * @typedef {{count: number, example: HeapPath}} Holder
+ * @typedef {{holders: Holder[], sharers: Holder[], unlisted_sharers: number}} Holders
+ * @typedef {{class: string, bytes: number, frames: {method: string, file: string, line: number}[]}} Origin
  */

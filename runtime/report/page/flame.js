@@ -1,104 +1,63 @@
 // The flame graph. Callers are above what they call, and a frame's width is its share of the time.
 // Frames are buttons, so the browser does the hit testing, the clipping and the focus.
 
-/**
- * @typedef {object} FlameFrame
- * @property {string} name
- * @property {Method | null} method Null for the root and the threads.
- * @property {number} total
- * @property {number} self
- * @property {number} start Its left edge, as a time.
- * @property {number} depth
- * @property {FlameFrame | null} parent
- * @property {FlameFrame[]} children The widest first.
- */
-
 const FRAME_HEIGHT = 24;
 // Of the zoomed frame's width: about a pixel.
 const NARROWEST_FRAME = 1 / 1000;
+const READABLE_FRAME = 1 / 20;
 
-/** @param {Profile} profile */
-function buildCallTree(profile) {
-  const { total } = profile;
-  /** @type {FlameFrame} */
-  const root = {
-    name: "all threads",
-    method: null,
-    total,
-    self: total,
-    start: 0,
-    depth: 0,
-    parent: null,
-    children: [],
-  };
-  const path = [root];
-  for (const [depth, label, total] of profile.frames) {
-    const parent = path[depth];
-    const method = depth === 0 ? null : profile.methods[label];
-    const name = method ? method.name : `thread ${profile.threads[label]}`;
-    path[depth + 1] = {
-      name,
-      method,
-      total,
-      self: total,
-      start: 0,
-      depth: depth + 1,
-      parent,
-      children: [],
-    };
-    parent.children.push(path[depth + 1]);
-    parent.self -= total;
-  }
-  placeChildren(root);
-  return root;
-}
+/** The frames that stand for no method. */
+const PSEUDO_FRAMES = new Map([
+  ["[unknown]", "samples whose stack could not be taken in time, or was not known"],
+  ["[truncated]", "the middle of a stack that was too deep to keep"],
+  ["[compiler]", "compiling a module"],
+  ["[outside scripts]", "work of the host or the VM, with no script on the stack"],
+]);
 
-/** @param {FlameFrame} frame */
-function placeChildren(frame) {
-  let start = frame.start;
-  for (const child of frame.children.sort((a, b) => b.total - a.total)) {
-    child.start = start;
-    start += child.total;
-    placeChildren(child);
-  }
-}
-
-/**
- * The time in frames that match, counting a match inside a match once.
- * @param {FlameFrame} frame
- * @param {(frame: FlameFrame) => boolean} matches
- * @returns {number}
- */
-function matchingTime(frame, matches) {
-  if (matches(frame)) return frame.total;
-  return frame.children.reduce((sum, child) => sum + matchingTime(child, matches), 0);
-}
+/** @typedef {{noun: string, format: (amount: number) => string}} Measure What a width stands for. */
 
 class FlameGraph {
   /**
    * @param {Profile} profile
+   * @param {Measure} measure
    * @param {(method: Method) => void} choose
    */
-  constructor(profile, choose) {
+  constructor(profile, measure, choose) {
     this.profile = profile;
+    this.measure = measure;
     this.choose = choose;
-    this.root = buildCallTree(profile);
-    this.zoomed = this.root;
-    this.focused = this.root;
+    this.whole = buildCallTree(profile);
+    this.root = this.zoomed = this.focused = this.whole;
+    /** @type {Method | null} The one whose callers are shown. */
+    this.callee = null;
+    /** @type {FlameFrame[]} The widest first. */
+    this.matches = [];
+    this.current = 0;
     /** @type {Map<FlameFrame, HTMLElement>} */
     this.buttons = new Map();
 
     this.element = html("div", { class: "flame", role: "group", "aria-label": "Call stacks" });
+    this.scroller = html("div", { class: "scroller" }, this.element);
     this.found = html("output", { class: "note" });
+    this.caption = note();
     this.reset = button("control", "Reset zoom", () => this.zoom(this.root));
+    this.callers = button("control", "Callers", () => this.toggleCallers());
+    this.fold = button("control", "Fold recursion", () => {
+      this.fold.ariaPressed = String(this.fold.ariaPressed !== "true");
+      this.rebuild();
+    });
+    this.fold.ariaPressed = "false";
+    this.next = button("control", "Next match", () => this.step(1));
     this.search = html("input", {
-      id: "search",
       class: "control",
       type: "search",
-      placeholder: "Search methods  ( / )",
+      placeholder: "Search methods",
       "aria-label": "Search methods",
     });
-    this.search.addEventListener("input", () => this.markMatches());
+    this.search.addEventListener("input", () => this.findMatches());
+    this.search.addEventListener("keydown", (event) => {
+      if (event.key === "Enter") this.step(event.shiftKey ? -1 : 1);
+    });
     onKeys(this.element, {
       ArrowUp: () => this.focus(this.focused.parent),
       ArrowDown: () => this.focus(this.focused.children.find((child) => this.buttons.has(child))),
@@ -106,7 +65,28 @@ class FlameGraph {
       ArrowRight: () => this.focusBeside(1),
       Escape: () => this.zoom(this.root),
     });
+    this.rebuild();
+  }
+
+  rebuild() {
+    const tree = this.fold.ariaPressed === "true" ? foldRecursion(this.whole) : this.whole;
+    this.root = this.zoomed = this.focused = this.callee ? mergeCallers(tree, this.callee) : tree;
+    this.callers.ariaPressed = String(this.callee !== null);
+    this.caption.textContent = this.callee
+      ? `Who calls ${this.callee.name}: each row down is a caller of the one above.`
+      : "";
     this.draw();
+    this.findMatches();
+  }
+
+  /** The method that the reader has searched for, or else zoomed to. */
+  subject() {
+    return this.matches[this.current]?.method ?? this.zoomed.method;
+  }
+
+  toggleCallers() {
+    this.callee = this.callee ? null : this.subject();
+    this.rebuild();
   }
 
   /** @param {FlameFrame} frame */
@@ -135,19 +115,50 @@ class FlameGraph {
     this.focus(row[row.indexOf(this.focused) + direction]);
   }
 
-  markMatches() {
+  /** @param {FlameFrame} frame */
+  isMatch(frame) {
     const query = this.search.value.trim().toLowerCase();
-    /** @param {FlameFrame} frame */
-    const matches = (frame) =>
-      query !== "" && frame !== this.root && frame.name.toLowerCase().includes(query);
-    for (const [frame, element] of this.buttons) element.classList.toggle("match", matches(frame));
-    this.element.classList.toggle("searching", query !== "");
-    const time = matchingTime(this.root, matches);
-    this.found.value = !query
-      ? ""
-      : time
-        ? `Matches ${formatShare(time, this.root.total)} of the time`
-        : "No match";
+    return (
+      query !== "" &&
+      (frame.parent !== null || frame.method !== null) &&
+      frame.name.toLowerCase().includes(query)
+    );
+  }
+
+  findMatches() {
+    this.matches = outermostFrames(this.root, (frame) => this.isMatch(frame)).sort(
+      (a, b) => b.total - a.total,
+    );
+    this.current = 0;
+    this.step(0);
+  }
+
+  /**
+   * Brings a match into view, zooming towards it if it is too narrow to read.
+   * @param {number} direction
+   */
+  step(direction) {
+    const count = this.matches.length;
+    this.current = count && (this.current + direction + count) % count;
+    const match = this.matches[this.current];
+    if (match) {
+      let view = match;
+      while (view.parent && view.parent.total * READABLE_FRAME <= match.total) view = view.parent;
+      this.zoomed = view;
+      this.focused = match;
+      if (match.method) this.choose(match.method);
+    }
+    this.draw();
+    if (match)
+      this.scroller.scrollTop = match.depth * FRAME_HEIGHT - this.scroller.clientHeight / 2;
+    const share = formatShare(
+      this.matches.reduce((sum, { total }) => sum + total, 0),
+      this.whole.total,
+    );
+    this.found.value = match
+      ? `Match ${this.current + 1} of ${formatCount(count)}; ${share} of the ${this.measure.noun} in all`
+      : this.search.value.trim() && "No match";
+    this.next.hidden = count < 2;
   }
 
   draw() {
@@ -158,8 +169,11 @@ class FlameGraph {
     const depth = Math.max(...[...this.buttons.keys()].map((frame) => frame.depth));
     this.element.style.height = `${(depth + 1) * FRAME_HEIGHT}px`;
     this.element.replaceChildren(...this.buttons.values());
+    this.element.classList.toggle("searching", this.matches.length > 0 && !this.callee);
     this.reset.disabled = this.zoomed === this.root;
-    this.markMatches();
+    const hasSubject = Boolean(this.callee ?? this.subject());
+    this.callers.ariaDisabled = String(!hasSubject);
+    this.callers.title = hasSubject ? "" : "First search for a method, or click one";
   }
 
   /** @param {FlameFrame} frame */
@@ -176,13 +190,16 @@ class FlameGraph {
    * @param {number} width
    */
   drawFrame(frame, left, width) {
-    const { total, clock } = this.profile;
+    const { total } = this.profile;
+    const { noun, format } = this.measure;
     const share = formatShare(frame.total, total);
     const label =
       width > 0.02 &&
       html("span", {}, frame.name, html("span", { style: "opacity: 0.75" }, ` ${share}`));
     const element = button(`kind-${frame.method?.kind ?? "other"}`, label, () => this.zoom(frame));
-    // The more time a method takes itself, the hotter its colour.
+    element.classList.toggle("match", this.isMatch(frame));
+    element.classList.toggle("current", frame === this.matches[this.current]);
+    // The more a method takes itself, the hotter its colour.
     const heat = 100 * Math.sqrt((frame.method?.own ?? 0) / total);
     const style = `left: ${100 * left}%; width: ${100 * width}%; top: ${frame.depth * FRAME_HEIGHT}px; --heat: ${heat}%`;
     fill(
@@ -194,9 +211,44 @@ class FlameGraph {
     const source = frame.method?.source;
     return withTooltip(element, () => [
       frame.name,
-      `${formatTime(frame.total)} of ${clock} time (${share}), ${formatTime(frame.self)} of it self`,
-      source === undefined ? "" : `${this.profile.sources[source].name}:${frame.method?.line}`,
+      `${format(frame.total)} of ${noun} (${share})${this.callee ? "" : `, ${format(frame.self)} of it self`}`,
+      source === undefined
+        ? (PSEUDO_FRAMES.get(frame.name) ?? "")
+        : `${this.profile.sources[source].name}:${frame.method?.line}`,
     ]);
+  }
+
+  /**
+   * @param {HTMLElement} section
+   * @param {string} title
+   */
+  appendTo(section, title) {
+    const { samples, misses, methods } = this.profile;
+    const missed = misses > 0 ? `, ${formatCount(misses)} missed` : "";
+    const explanation = `Width is ${this.measure.noun}, from ${plural(samples, "sample")}${missed}. Callers are on top.`;
+    const kinds = {
+      "kind-script": "Script",
+      "kind-built-in": "Built-in",
+      "kind-foreign": "Foreign",
+      "kind-collector": "Collector",
+    };
+    const pseudo = methods.filter(({ name, total }) => total > 0 && PSEUDO_FRAMES.has(name));
+    section.append(
+      heading(
+        title,
+        explanation,
+        this.found,
+        this.fold,
+        this.callers,
+        this.reset,
+        this.search,
+        this.next,
+      ),
+      this.caption,
+      this.scroller,
+      legend(kinds, "Click or Enter zooms · arrows move · Esc resets"),
+      ...pseudo.map(({ name }) => note(code(name), ` is ${PSEUDO_FRAMES.get(name)}.`)),
+    );
   }
 }
 
@@ -210,18 +262,41 @@ function drawFlameGraph(section, profile, choose) {
     section.append(heading("Flame graph", ""), emptyState("There are no samples to draw."));
     return;
   }
-  const graph = new FlameGraph(profile, choose);
-  const missed = profile.misses > 0 ? `, ${formatCount(profile.misses)} missed` : "";
-  const explanation = `Width is ${profile.clock} time, from ${plural(profile.samples, "sample")}${missed}. Callers are on top.`;
-  const kinds = {
-    "kind-script": "Script",
-    "kind-built-in": "Built-in",
-    "kind-foreign": "Foreign",
-    "kind-collector": "Collector",
-  };
+  const graph = new FlameGraph(
+    profile,
+    { noun: `${profile.clock} time`, format: formatTime },
+    choose,
+  );
+  fill(graph.search, { id: "search", placeholder: "Search methods  ( / )" }, []);
+  graph.appendTo(section, "Flame graph");
+  if (profile.leftOut > 0) {
+    section.append(
+      note(
+        `Left out: ${formatTime(profile.leftOut)} in which this report dumped the growing heap.`,
+      ),
+    );
+  }
+  if (profile.clock === "wall") {
+    section.append(
+      note("Each thread and each waiting fiber counts, so wall time can exceed the run's."),
+    );
+  }
+}
+
+/**
+ * @param {HTMLElement} section
+ * @param {Profile | undefined} profile
+ */
+function drawAllocations(section, profile) {
+  if (!profile?.total) {
+    section.append(heading("Allocations", ""), emptyState("No allocation was sampled."));
+    return;
+  }
+  new FlameGraph(profile, { noun: "memory allocated", format: formatSize }, () => {}).appendTo(
+    section,
+    "Allocations",
+  );
   section.append(
-    heading("Flame graph", explanation, graph.found, graph.search, graph.reset),
-    html("div", { class: "scroller" }, graph.element),
-    legend(kinds, "Click or Enter zooms · arrows move · Esc resets"),
+    note(`About ${formatSize(profile.total)} was allocated in all, garbage included.`),
   );
 }

@@ -6,6 +6,13 @@ function formatCount(count) {
   return count.toLocaleString("en-US", { maximumFractionDigits: 3 });
 }
 
+/** @param {number} value Of any size, such as a counter's. */
+function formatValue(value) {
+  const size = Math.abs(value);
+  if (size !== 0 && (size < 1e-6 || size >= 1e15)) return value.toPrecision(3);
+  return size < 1 ? String(Number(value.toPrecision(3))) : formatCount(value);
+}
+
 /**
  * "1 sample", "1,200 samples".
  * @param {number} count

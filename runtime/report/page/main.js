@@ -18,7 +18,12 @@ function offerThemes() {
 function handlePageKey(event) {
   const search = document.getElementById("search");
   if (event.key === "Escape") hideTooltip();
-  if (event.key !== "/" || !search || event.target === search) return;
+  if (
+    event.key !== "/" ||
+    !search ||
+    (event.target instanceof HTMLInputElement && event.target.type === "search")
+  )
+    return;
   event.preventDefault();
   search.focus();
 }
@@ -42,6 +47,7 @@ function drawPage(run) {
   const showSource = drawCode(byId("code"), profile);
   drawFlameGraph(byId("time"), profile, showSource);
   drawCollector(byId("collector"), run);
+  drawAllocations(byId("allocations"), run.allocations);
   drawHeap(byId("heap"), run);
   drawTimeline(byId("timeline"), run);
   drawShutdown(byId("shutdown"), run);

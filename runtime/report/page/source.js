@@ -180,9 +180,9 @@ function sourceView(profile) {
 function methodTable(profile, choose) {
   /** @param {Method} method */
   function name(method) {
-    const text = code(method.name);
+    const text = shortenedName(method.name);
     const label = method.source === undefined ? text : button("link", text, () => choose(method));
-    return html("span", { title: method.name }, swatch(`kind-${method.kind}`), label);
+    return html("span", { class: "named" }, swatch(`kind-${method.kind}`), label);
   }
   /** @type {Column<Method>[]} */
   const columns = [
@@ -208,9 +208,19 @@ function drawCode(section, profile) {
     return () => {};
   }
   const source = sourceView(profile);
-  const title = heading("Methods", "Self is time in the method; total adds what it calls.");
-  section.append(card(title, methodTable(profile, source.showMethod)), source.element);
+  const title = heading(
+    "Methods",
+    "Self is time in the method's own code; total adds all that it calls, built-ins too.",
+  );
+  const table = methodTable(profile, choose);
+  /** @param {Method} method */
+  function choose(method) {
+    if (method.source === undefined) return;
+    source.showMethod(method);
+    table.mark(method);
+  }
+  section.append(card(title, table.element), source.element);
   const hottest = hottestMethod(profile);
-  if (hottest) source.showMethod(hottest);
-  return source.showMethod;
+  if (hottest) choose(hottest);
+  return choose;
 }

@@ -4,6 +4,9 @@
 const FEW_SAMPLES = 30;
 // A method with less of the time is only the largest, and is not called a hot spot.
 const HOT_SHARE = 0.2;
+// Any run waits a moment, for its files.
+const LEAST_WAIT_NS = 50e6;
+const SHOWN_CALLS = 4;
 
 /**
  * @param {number} part
@@ -21,7 +24,7 @@ function figures({ duration, profile, gc, heap }) {
     [`${profile?.clock} time sampled`, profile && profile.total > 0 && formatTime(profile.total)],
     [gc.count === 1 ? "collection" : "collections", formatCount(gc.count)],
     ["longest pause", gc.count > 0 && formatTime(gc.longest)],
-    ["peak heap", formatSize(gc.peak)],
+    ["peak heap size", formatSize(gc.peak)],
     ["reachable at the end", heap && formatSize(reachableBytes(heap))],
   ];
   const items = entries.map(
@@ -54,11 +57,48 @@ function pauseSentence({ gc, duration }) {
 }
 
 /**
+ * For how long the whole program waited. A thread in native code may be waiting or working, so it
+ * is no more than the time for which the busiest was off the CPU.
+ * @param {Activity} activity
+ */
+function waitingTime({ end, idle, threads }) {
+  const busiest = Math.max(
+    0,
+    ...threads.map(({ points }) => points.findLast(([time]) => time <= end)?.[1] ?? 0),
+  );
+  return clamp(end - busiest, 0, idle);
+}
+
+/**
+ * The figures are those of the method table and of the source, which count built-ins differently.
+ * @param {Profile} profile
+ * @param {Method} method
+ * @param {Line} line
+ */
+function hotSpotDetail(profile, method, line) {
+  const share = (/** @type {number} */ time) => shareInWords(time, profile.total);
+  const place = code(`${profile.sources[line.source].name}:${line.line}`);
+  if (profile.samples < FEW_SAMPLES) {
+    return ["No method had more of them than ", code(method.name), ", most often at ", place, ". "];
+  }
+  return [
+    share(method.self) !== share(method.own) &&
+      `That includes the built-ins that it calls and the collector; its own code took ${share(method.self)}. `,
+    "Its hottest line is ",
+    place,
+    `, with ${share(method.onLine)}`,
+    share(line.self) !== share(method.onLine) &&
+      `, or ${share(line.self)} with the other functions on that line`,
+    ". ",
+  ];
+}
+
+/**
  * @param {Run} run
  * @param {Profile | null} profile
  * @returns {Finding}
  */
-function timeFinding(run, profile) {
+function hotSpotFinding(run, profile) {
   if (!profile) {
     const interval = run.profile
       ? `The profiler looks every ${formatTime(run.profile.interval)}, and never found the script running. `
@@ -82,75 +122,74 @@ function timeFinding(run, profile) {
       : method.own < HOT_SHARE * profile.total
         ? ["No hot spot: ", code(method.name), ` leads with ${share}.`]
         : [code(method.name), ` took ${share}.`];
-  const place = code(`${profile.sources[line.source].name}:${line.line}`);
   return {
     verdict,
-    detail: [
-      "Its hottest line is ",
-      place,
-      `, with ${shareInWords(line.self, profile.total)}. `,
-      pauseSentence(run),
-    ],
+    detail: [...hotSpotDetail(profile, method, line), pauseSentence(run)],
     evidence: [excerpt(profile, line.source, line.line)],
   };
 }
 
 /**
- * A suspect is only large. That what survives kept growing is what makes it look like a leak.
- * @param {Collector} gc
+ * A profile of CPU time has nothing of a wait, so it is not the answer for a run that mostly waited.
+ * @param {Run} run
+ * @param {Profile | null} profile
+ * @returns {Finding}
  */
-function growthSentence(gc) {
-  const collections = measuredCollections(gc);
-  if (collections.length < 3) return "";
-  // The clock here is allocation. Near its limit a heap collects again and again, so by time or by
-  // count a leak that has filled it would seem to have stood still.
-  let allocated = 0;
-  const points = collections.map(({ before, count, live }, index) => {
-    allocated += count * Math.max(0, before - (collections[index - 1]?.after ?? before));
-    return { allocated, live };
-  });
-  const halfway = greatest(
-    points.slice(1, -1),
-    (point) => -Math.abs(point.allocated - allocated / 2),
-  );
-  const [first, middle, last] = [
-    points[0].live,
-    halfway?.live ?? 0,
-    points[points.length - 1].live,
-  ];
-  if (middle > first * 1.1 && last > middle * 1.1) {
-    return `What survives a collection kept growing, from ${formatSize(first)} to ${formatSize(last)}.`;
-  }
-  return "What survives a collection did not keep growing, so this may be no leak.";
+function timeFinding(run, profile) {
+  const finding = hotSpotFinding(run, profile);
+  const { end } = run.activity;
+  const waited = waitingTime(run.activity);
+  if (run.profile?.clock === "wall" || waited < Math.max(end / 2, LEAST_WAIT_NS)) return finding;
+  return {
+    verdict: [`The script waited for ${shareInWords(waited, end)} of its ${formatTime(end)}.`],
+    detail: [
+      code("--profile-mode=wall"),
+      " shows where. ",
+      ...(profile
+        ? [
+            `As for the ${formatTime(profile.total)} of CPU time: `,
+            ...finding.verdict,
+            " ",
+            ...finding.detail,
+          ]
+        : []),
+    ],
+    evidence: finding.evidence,
+  };
 }
 
-/** @param {Run} run */
-function survivorSparkline({ gc, duration }) {
-  const collections = measuredCollections(gc);
-  if (collections.length < 3) return null;
-  const most = Math.max(...collections.map(({ live }) => live));
-  return chart("What survived each collection", (width) => {
-    const [left, top, bottom] = [54, 6, 56];
-    const x = linearScale(0, duration, left, width);
-    const y = linearScale(0, most, bottom, top);
-    const end = { "text-anchor": "end" };
-    const parts = [
-      svg("line", { class: "grid", x1: left, x2: width, y1: bottom, y2: bottom }),
-      areaChart(
-        collections.map(({ start, live }) => [x(start), y(live)]),
-        bottom,
-      ),
-      svg("text", { x: left - 6, y: top + 6, ...end }, formatSize(most)),
-      svg("text", { x: left - 6, y: bottom + 3, ...end }, "0"),
-      svg(
-        "text",
-        { x: (left + width) / 2, y: bottom + 14, "text-anchor": "middle" },
-        "Survivors of each collection, over time",
-      ),
-      svg("text", { x: width, y: bottom + 14, ...end }, formatTime(duration)),
-    ];
-    return { height: bottom + 17, parts };
-  }).element;
+/** @param {HeapPath} path */
+function holderName({ steps }) {
+  const last = steps.slice(-2);
+  if (last[0].kind === "root")
+    return last
+      .map(stepText)
+      .join(" → ")
+      .replace(/ on thread "main"/, "");
+  return last.map(stepText).join(".").replaceAll(".[", "[");
+}
+
+/**
+ * Names a suspect's holder, or the two main collections that share its pile.
+ * @param {Suspect} suspect
+ * @returns {Child[]} The subject of a sentence, and its verb.
+ */
+function holderPhrase({ path, shared_pile: pile, description }, verbs = ["holds", "both hold"]) {
+  if (pile) {
+    const [first, second] = [pile.holders[0], pile.sharers[0]].map(({ example }) => {
+      const item = example.steps.findLastIndex(({ kind }) =>
+        ["index", "value", "key"].includes(kind),
+      );
+      return code(
+        holderName({ ...example, steps: example.steps.slice(0, item > 0 ? item : undefined) }),
+      );
+    });
+    if (first.textContent !== second.textContent) return [first, " and ", second, ` ${verbs[1]} `];
+  }
+  return [
+    path?.steps.length ? code(holderName(path)) : description.replace(/^./, (c) => c.toUpperCase()),
+    ` ${description === "several roots" ? verbs[1].replace("both ", "") : verbs[0]} `,
+  ];
 }
 
 /**
@@ -158,40 +197,84 @@ function survivorSparkline({ gc, duration }) {
  * @returns {Finding}
  */
 function memoryFinding(run) {
-  const { heap } = run;
-  if (!heap) return { verdict: ["The heap could not be read."], detail: [run.heapError] };
-  const total = reachableBytes(heap);
-  const suspect = greatest(heap.suspects, ({ bytes }) => bytes);
-  if (!suspect) {
+  const peak = run.peak?.heap;
+  const heap = peak ?? run.heap;
+  const trend = liveTrend(run);
+  const chart = liveSparkline(run);
+  if (!heap) {
     return {
-      verdict: ["Nothing looks like a leak."],
-      detail: [`The script ended with ${formatSize(total)} reachable, and no large pile in it.`],
-      evidence: [survivorSparkline(run)],
+      verdict: ["The heap could not be read."],
+      detail: [`${run.heapError}. `, trend.text],
+      evidence: [chart],
     };
   }
-  const { path, piles, example, description, bytes } = suspect;
-  const holder = path?.steps.length
-    ? path.steps.slice(-2).map(stepText).join(".").replaceAll(".[", "[")
-    : null;
+  const total = reachableBytes(heap);
+  const [suspect] = heap.suspects;
+  if (!suspect) {
+    const verdicts = {
+      flat: "Nothing looks like a leak.",
+      fell: `The heap peaked at ${formatSize(trend.most)}.`,
+      levelled: "No one holder stands out.",
+      grew: "The heap grew, but no one holder stands out.",
+    };
+    const when = peak ? "At its peak the script had" : "The script ended with";
+    return {
+      verdict: [verdicts[trend.shape]],
+      detail: [`${when} ${formatSize(total)} reachable, and no large pile in it. `, trend.text],
+      evidence: [chart],
+    };
+  }
+  const { path, piles, example, bytes, origins } = suspect;
   const amount = `${formatSize(bytes)}, ${shareInWords(bytes, total)} of the heap`;
   const [pile] = piles;
+  const origin = origins?.[0]?.frames.find(({ line }) => line > 0);
+  const shared = heap.suspects.slice(1).find((other) => other.shared_pile);
+  const lasting = peak && run.heap?.suspects[0];
   const shown = example ?? path;
   return {
-    verdict: holder
-      ? [code(holder), ` holds ${amount}.`]
-      : [`${amount}, is held by ${description}.`],
+    verdict: peak
+      ? [...holderPhrase(suspect, ["held", "both held"]), `${amount} at its peak.`]
+      : [...holderPhrase(suspect), `${amount}.`],
     detail: [
-      ...(pile
-        ? [
-            `${holder ? "It has" : "They have"} piled up ${formatCount(pile.count)} × `,
-            code(pile.name),
-            ". ",
-          ]
+      ...(pile ? [`The pile is ${formatCount(pile.count)} × `, code(pile.name), ". "] : []),
+      ...(origin
+        ? ["The line that made the most is ", code(`${origin.file}:${origin.line}`), ". "]
         : []),
-      growthSentence(run.gc),
+      ...(shared
+        ? [...holderPhrase(shared, ["shares", "share"]), `${formatSize(shared.bytes)} more. `]
+        : []),
+      trend.text,
+      ...(lasting
+        ? [" At the end, ", ...holderPhrase(lasting), `${formatSize(lasting.bytes)}.`]
+        : []),
     ],
-    evidence: [shown && pathView(shown), survivorSparkline(run)],
+    evidence: [shown && pathView(shown), chart],
   };
+}
+
+/** @param {Run} run */
+function endingView({ earlyEnd, failures, failureCount }) {
+  if (!earlyEnd && failureCount === 0) return null;
+  const items = failures.map(({ message, thread, calls }) =>
+    html(
+      "div",
+      { class: "failure" },
+      html("strong", {}, message),
+      thread !== "main" && ` (on thread ${thread})`,
+      ...calls.slice(0, SHOWN_CALLS).map((call) => html("div", {}, code(call))),
+      calls.length > SHOWN_CALLS && note("… and further callers"),
+    ),
+  );
+  const unlisted = failureCount - failures.length;
+  return html(
+    "div",
+    { class: "ending" },
+    earlyEnd
+      ? `${earlyEnd}. The report covers the run up to then.`
+      : `The run went on after ${plural(failureCount, "error")}.`,
+    ...items,
+    unlisted > 0 && note(`Not listed: ${plural(unlisted, "error")} before the last.`),
+  );
 }
 
 /**
@@ -218,9 +301,5 @@ function findingCard(className, title, { verdict, detail, evidence = [] }) {
 function drawSummary(section, run, profile) {
   const time = findingCard("time", "Where the time went", timeFinding(run, profile));
   const memory = findingCard("memory", "Where the memory went", memoryFinding(run));
-  if (run.earlyEnd)
-    section.append(
-      html("p", { class: "ending" }, `${run.earlyEnd}. The report covers the run up to then.`),
-    );
-  section.append(figures(run), html("div", { class: "pair" }, time, memory));
+  fill(section, {}, [endingView(run), figures(run), html("div", { class: "pair" }, time, memory)]);
 }

@@ -3,9 +3,12 @@
 /** @typedef {Span & {level: number}} PlacedSpan */
 
 const LANE_HEIGHT = 20;
+const ACTIVITY_HEIGHT = 12;
 const COUNTER_HEIGHT = 46;
 const ROW_GAP = 6;
 const SHORTEST_VIEW_NS = 1000;
+// These stages take and read what this page shows.
+const REPORT_STAGES = /for report$|^Find live samples$|^Finish heap peak$/;
 
 /**
  * Puts each span one level below the last that is still open when it starts.
@@ -63,7 +66,7 @@ class TimelineView {
 
     this.chart = chart("Threads and counters over time", (width) => this.draw(width));
     this.reset = button("control", "Reset zoom", () => this.show(0, run.duration));
-    this.reset.disabled = true;
+    this.reset.ariaDisabled = "true"; // Not `disabled`, which would take the focus away.
     const { element } = this.chart;
     element.tabIndex = 0;
     element.addEventListener("pointerdown", (event) => this.drag(event));
@@ -89,7 +92,7 @@ class TimelineView {
     const length = Math.min(Math.max(end - start, SHORTEST_VIEW_NS), this.run.duration);
     this.start = clamp(start, 0, this.run.duration - length);
     this.end = this.start + length;
-    this.reset.disabled = length === this.run.duration;
+    this.reset.ariaDisabled = String(length === this.run.duration);
     hideTooltip();
     this.chart.redraw();
   }
@@ -207,15 +210,47 @@ class TimelineView {
   /** @param {Omit<Track, "spans"> & {spans: PlacedSpan[]}} track */
   drawTrack({ id, name, start, end = this.run.duration, spans }) {
     const title = name || `thread ${id}`;
-    const height = LANE_HEIGHT * (1 + Math.max(0, ...spans.map((span) => span.level)));
+    const lanes = LANE_HEIGHT * Math.max(0, ...spans.map((span) => span.level + 1));
+    const points = this.run.activity.threads.find((thread) => thread.id === id)?.points ?? [];
+    const height = Math.max(LANE_HEIGHT, lanes + (points.length > 0 ? ACTIVITY_HEIGHT : 0));
     const life = withTooltip(this.bar("life", { start, end }, 0, height), () => [
       title,
       `From ${formatTime(start)} to ${formatTime(end)}`,
+      points.length > 0 ? `On the CPU for ${formatTime(points[points.length - 1][1])} of that` : "",
     ]);
     const parts = spans
       .filter((span) => this.isInView(span))
       .flatMap((span) => this.drawSpan(span));
-    return this.addRow(title, height, [this.isInView({ start, end }) && life, ...parts]);
+    return this.addRow(title, height, [
+      this.isInView({ start, end }) && life,
+      this.drawActivity(points, lanes + 1, height),
+      ...parts,
+    ]);
+  }
+
+  /**
+   * The height at each time is the share of it for which the thread was on the CPU.
+   * @param {[number, number][]} points
+   * @param {number} top
+   * @param {number} bottom
+   */
+  drawActivity(points, top, bottom) {
+    const outline = points.slice(1).flatMap(([end, cpu], index) => {
+      const [start, cpuBefore] = points[index];
+      const y = bottom - (bottom - top) * clamp((cpu - cpuBefore) / (end - start || 1), 0, 1);
+      return this.isInView({ start, end })
+        ? [
+            [this.x(start), y],
+            [this.x(end), y],
+          ]
+        : [];
+    });
+    if (outline.length === 0) return null;
+    return polyline("running", [
+      [outline[0][0], bottom],
+      ...outline,
+      [outline[outline.length - 1][0], bottom],
+    ]);
   }
 
   /** @param {PlacedSpan} span */
@@ -264,7 +299,7 @@ class TimelineView {
       const time = this.timeAt(clientX - this.chart.element.getBoundingClientRect().left);
       const point = points.findLast(([start]) => start <= time);
       showTooltip(
-        [name, `${point ? formatCount(point[3]) : "Not set"} at ${formatTime(time)}`],
+        [name, `${point ? formatValue(point[3]) : "Not set"} at ${formatTime(time)}`],
         clientX,
         clientY,
       );
@@ -273,12 +308,12 @@ class TimelineView {
       svg(
         "text",
         { y: 29 },
-        fitText(`${formatCount(floor)} to ${formatCount(Math.max(0, high))}`, this.box.left),
+        fitText(`${formatValue(floor)} to ${formatValue(Math.max(0, high))}`, this.box.left),
       ),
       svg(
         "text",
         { y: 43 },
-        fitText(`last ${formatCount(points[points.length - 1][3])}`, this.box.left),
+        fitText(`last ${formatValue(points[points.length - 1][3])}`, this.box.left),
       ),
       steps.length > 0 && areaChart(steps, y(0)),
       target,
@@ -303,14 +338,14 @@ function drawTimeline(section, run) {
   section.append(
     heading(
       "Timeline",
-      "Each thread's life and spans, the pauses, and the counters.",
+      "When each thread ran, its spans, the pauses, and the counters.",
       button("control", "Zoom in", () => view.zoom(1 / 2)),
       button("control", "Zoom out", () => view.zoom(2)),
       view.reset,
     ),
     view.chart.element,
     legend(
-      {},
+      { running: "Running", waiting: "Waiting", span: "Span" },
       "Drag or + − zooms · ← → pans · ↑ ↓ chooses a span, and Enter zooms to it · Esc resets",
     ),
     ...remarks.flatMap((remark) => (remark ? [note(remark)] : [])),
@@ -323,18 +358,29 @@ function drawTimeline(section, run) {
  * @param {Run} run
  */
 function drawShutdown(section, run) {
-  const stages = placeSpans(run.shutdown.tracks[0]?.spans ?? []);
+  const spans = placeSpans(run.shutdown.tracks[0]?.spans ?? []);
+  const own = spans.filter(({ name }) => REPORT_STAGES.test(name));
+  const stages = spans.map((span) => ({
+    ...span,
+    isReports: own.some(
+      ({ start, end }) => start <= span.start && span.end <= end && span.start < end,
+    ),
+  }));
   if (stages.length === 0) {
     section.append(heading("Shutdown", ""), emptyState("No shutdown was traced."));
     return;
   }
   const slowest = greatest(
-    stages.filter(({ level }) => level === 1),
+    stages.filter(({ level, isReports }) => level === 1 && !isReports),
     ({ start, end }) => end - start,
   );
-  const took = `It took ${formatTime(stages[0].end - stages[0].start)}`;
+  const ownTime = own.reduce((sum, { start, end }) => sum + end - start, 0);
+  const took = `It took ${formatTime(stages[0].end - stages[0].start)}, of which ${formatTime(ownTime)} was this report's own work.`;
   section.append(
-    heading("Shutdown", slowest ? `${took}. The longest stage was “${slowest.name}”.` : `${took}.`),
+    heading(
+      "Shutdown",
+      slowest ? `${took} Of the rest, the longest stage was “${slowest.name}”.` : took,
+    ),
     waterfall("Stage", stages, true),
   );
 }

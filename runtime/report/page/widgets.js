@@ -38,6 +38,20 @@ function code(text) {
   return html("code", {}, text);
 }
 
+/**
+ * A name that loses the end of its owner first when room is short, and keeps its member.
+ * @param {string} name
+ */
+function shortenedName(name) {
+  const dot = name.lastIndexOf(".");
+  const parts = dot > 0 ? [name.slice(0, dot), name.slice(dot)] : [name];
+  return html(
+    "code",
+    { class: "shortened-name", title: name },
+    ...parts.map((part) => html("span", {}, part)),
+  );
+}
+
 /** @param {Child[]} children */
 function note(...children) {
   return html("p", { class: "note" }, ...children);
@@ -190,11 +204,21 @@ function sortableTable(label, columns, rows, firstSorted) {
   const sorted = [...rows];
   const more = button("control", "Show more", showMore);
 
+  /** @type {Row | undefined} */
+  let marked;
+
+  function showMark() {
+    for (const [index, element] of [...body.rows].entries()) {
+      element.ariaCurrent = sorted[index] === marked ? "true" : null;
+    }
+  }
+
   function showMore() {
     for (const row of sorted.slice(body.rows.length, body.rows.length + TABLE_ROWS_AT_ONCE)) {
       body.append(html("tr", {}, ...columns.map((column) => html("td", {}, column.cell(row)))));
     }
     more.hidden = body.rows.length === sorted.length;
+    showMark();
   }
 
   /** @param {number} index */
@@ -215,18 +239,21 @@ function sortableTable(label, columns, rows, firstSorted) {
 
   sortBy(firstSorted);
   const head = html("thead", {}, html("tr", {}, ...headers));
-  return html(
-    "div",
-    { class: "scroller" },
-    html("table", { "aria-label": label }, head, body),
-    more,
-  );
+  const table = html("table", { "aria-label": label }, head, body);
+  return {
+    element: html("div", { class: "scroller table" }, table, more),
+    /** @param {Row} row The chosen one. */
+    mark(row) {
+      marked = row;
+      showMark();
+    },
+  };
 }
 
 // Waterfalls
 
-// Of the time that is left, a stage that dwarfs it is drawn as if it took this much.
-const SHORTENED_SHARE = 0.12;
+// A shortened stage is drawn so many times as long as the next, so that lengths stay in order.
+const SHORTENED_RATIO = 1.5;
 
 /**
  * Picks up to three stages that leave no room to see the others, such as a heap dump.
@@ -255,20 +282,25 @@ function waterfall(title, stages, mayShorten) {
   const length = Math.max(1, ...stages.map((stage) => stage.end - origin));
   const leaves = stages.filter((stage, index) => !(stages[index + 1]?.level > stage.level));
   const shortened = mayShorten ? dwarfingStages(leaves, length) : [];
-  const rest = shortened.reduce((rest, { start, end }) => rest - (end - start), length);
+  const others = stages.filter(
+    ({ start, end }) => !shortened.some((stage) => start <= stage.start && stage.end <= end),
+  );
+  let drawn = Math.max(1, ...others.map(({ start, end }) => end - start));
+  const cuts = shortened.toReversed().map(({ start, end }) => {
+    drawn = Math.min(drawn * SHORTENED_RATIO, end - start);
+    return { end, saved: end - start - drawn };
+  });
 
   /** @param {number} time */
-  function percent(time) {
-    let offset = time - origin;
-    for (const { start, end } of shortened) {
-      if (end <= time) offset += rest * SHORTENED_SHARE - (end - start);
-    }
-    return (100 * offset) / (rest * (1 + SHORTENED_SHARE * shortened.length));
-  }
+  const offset = (time) =>
+    cuts.reduce((left, { end, saved }) => (end <= time ? left - saved : left), time - origin);
+  /** @param {number} time */
+  const percent = (time) => (100 * offset(time)) / offset(origin + length);
 
   const rows = stages.map((stage) => {
     const { start, end } = stage;
-    const name = stage.concurrent ? `${stage.name} (concurrent)` : stage.name;
+    const remark = stage.concurrent ? "concurrent" : stage.isReports && "the report's own work";
+    const name = remark ? `${stage.name} (${remark})` : stage.name;
     const bar = html("div", {
       class: shortened.includes(stage)
         ? "bar shortened"
@@ -278,10 +310,14 @@ function waterfall(title, stages, mayShorten) {
       style: `margin-left: ${percent(start)}%; width: ${percent(end) - percent(start)}%`,
     });
     const cells = [name, formatTime(end - start), bar].map((cell) => html("td", {}, cell));
-    return withTooltip(html("tr", { style: `--level: ${stage.level}` }, ...cells), () => [
-      name,
-      `${formatTime(end - start)}, ${formatShare(end - start, length)} of the whole`,
-    ]);
+    return withTooltip(
+      html(
+        "tr",
+        { class: stage.isReports ? "reports" : "", style: `--level: ${stage.level}` },
+        ...cells,
+      ),
+      () => [name, `${formatTime(end - start)}, ${formatShare(end - start, length)} of the whole`],
+    );
   });
   const middle =
     shortened.length > 0 ? "A striped bar is shortened, to show the rest" : formatTime(length / 2);

@@ -1,0 +1,103 @@
+// How the live heap changed over the run. Every chart of it and every sentence about it is made
+// from the one series here, so that they cannot disagree.
+
+/** @typedef {{time: number, bytes: number}} LivePoint */
+
+// Survivors include the VM's own objects and a dump does not, so a smaller change means nothing.
+const LEAST_CHANGE = 2 ** 20;
+
+/**
+ * The survivors of each collection, and what the dumps found.
+ * @param {Run} run
+ * @returns {LivePoint[]}
+ */
+function liveSeries({ gc, peak, heap, activity }) {
+  const points = measuredCollections(gc).map(({ start, live }) => ({ time: start, bytes: live }));
+  if (peak?.heap) points.push({ time: peak.time, bytes: reachableBytes(peak.heap) });
+  if (heap) points.push({ time: activity.end, bytes: reachableBytes(heap) });
+  return points.sort((a, b) => a.time - b.time);
+}
+
+/**
+ * @param {Run} run
+ * @returns {{shape: "flat" | "fell" | "levelled" | "grew", text: string, most: number}}
+ */
+function liveTrend(run) {
+  const points = liveSeries(run);
+  const top = greatest(points, ({ bytes }) => bytes) ?? { time: 0, bytes: 0 };
+  const most = top.bytes;
+  /** @type {(shape: "flat" | "fell" | "levelled" | "grew", words: string) => ReturnType<typeof liveTrend>} */
+  const trend = (shape, words) => ({ shape, most, text: words && `The live heap ${words}.` });
+  if (points.length < 2) return trend("flat", "");
+  if (most < LEAST_CHANGE) return trend("flat", `stayed under ${formatSize(LEAST_CHANGE)}`);
+
+  const last = points[points.length - 1];
+  const least = Math.min(...points.map(({ bytes }) => bytes));
+  if (most - least < Math.max(LEAST_CHANGE, most / 10)) {
+    return trend("flat", `stayed between ${formatSize(least)} and ${formatSize(most)}`);
+  }
+  const near = (most - least) / 10;
+  // It fell if it ends far below the top, and swung if it has been far below it in between.
+  const reached = points.find(({ bytes }) => bytes >= most - near) ?? top;
+  const isFarBelow = (/** @type {LivePoint} */ { bytes }) => most - bytes > 3 * near;
+  const dip = points.find((point) => point.time > reached.time && isFarBelow(point));
+  if (dip && points.some(({ time, bytes }) => time > dip.time && bytes >= most - near)) {
+    return trend(
+      "fell",
+      `went up and down, as high as ${formatSize(most)}, and ended at ${formatSize(last.bytes)}`,
+    );
+  }
+  if (isFarBelow(last)) {
+    return trend(
+      "fell",
+      `reached ${formatSize(most)} at ${formatTime(top.time)}, and was down to ${formatSize(last.bytes)} at the end`,
+    );
+  }
+  const growth = `from ${formatSize(points[0].bytes)} to ${formatSize(most)}`;
+  // Near its limit a heap collects again and again, and would seem to have stood still.
+  if (run.failures.at(-1)?.isMemory)
+    return trend("grew", `kept growing, ${growth}, until memory ran out`);
+  if (reached.time < 0.6 * last.time) {
+    return trend(
+      "levelled",
+      `grew to about ${formatSize(most)} by ${formatTime(reached.time)}, and then levelled off`,
+    );
+  }
+  const rise = points.findIndex(({ bytes }) => bytes > least + near);
+  const calm = points[rise - 1]?.time ?? 0;
+  if (calm < last.time / 2) return trend("grew", `kept growing, ${growth}`);
+  return trend(
+    "grew",
+    `stayed under ${formatSize(least + near)} until ${formatTime(calm)}, and then grew to ${formatSize(most)}`,
+  );
+}
+
+/** @param {Run} run */
+function liveSparkline(run) {
+  const points = liveSeries(run);
+  if (points.length < 2) return null;
+  const most = Math.max(LEAST_CHANGE, liveTrend(run).most);
+  const duration = points[points.length - 1].time;
+  return chart("The live heap over time", (width) => {
+    const [left, top, bottom] = [54, 6, 56];
+    const x = linearScale(0, duration, left, width);
+    const y = linearScale(0, most, bottom, top);
+    const end = { "text-anchor": "end" };
+    const parts = [
+      svg("line", { class: "grid", x1: left, x2: width, y1: bottom, y2: bottom }),
+      areaChart(
+        points.map(({ time, bytes }) => [x(time), y(bytes)]),
+        bottom,
+      ),
+      svg("text", { x: left - 6, y: top + 6, ...end }, formatSize(most)),
+      svg("text", { x: left - 6, y: bottom + 3, ...end }, "0"),
+      svg(
+        "text",
+        { x: (left + width) / 2, y: bottom + 14, "text-anchor": "middle" },
+        "The live heap over time",
+      ),
+      svg("text", { x: width, y: bottom + 14, ...end }, formatTime(duration)),
+    ];
+    return { height: bottom + 17, parts };
+  }).element;
+}
