@@ -9,7 +9,7 @@ static const double ROOM_PER_LIVE_BYTE = 0.85;
 static const double HEAD_START = 0.1;
 // Past this share, memory matters more than short stalls. Assists then double in length every so
 // often, which bounds the heap however slowly the machine marks.
-static const double OVERRUN = 1.25, SHARE_PER_DOUBLING = 0.125, MOST_DOUBLINGS = 10;
+static const double OVERRUN = 1.1, SHARE_PER_DOUBLING = 0.02, MOST_DOUBLINGS = 10;
 
 enum {
   // A little room keeps a small heap in the cache, and much makes cycles rare. So the least room
