@@ -199,6 +199,7 @@ void analyzer_read_sites(Analyzer *analyzer) {
   analyzer->result->has_origins = true;
   for (size_t i = 0; i < dump->site_count; i++)
     add_site(analyzer, dump->sites + i * HPROF_SITE_SIZE);
+  if (!analyzer->origins.sites.items) return;
   for (uint32_t node = 1; node < dump->graph.node_count; node++) {
     Site *site = site_of(analyzer, node);
     if (site) site->samples++;

@@ -407,7 +407,7 @@ void feed_old_objects(Feed *feed) {
     if (!origins_is_known_live(origins, &cells.items[i])) cells.items[i].note.bytes = 0;
     live_bytes += cells.items[i].note.bytes;
   }
-  uint64_t gap_bytes = live_bytes / MAX_OLD_OBJECTS + 1;
+  uint64_t gap_bytes = MAX((live_bytes + MAX_OLD_OBJECTS - 1) / MAX_OLD_OBJECTS, 1);
   int64_t now_ns = clock_now_ns();
   for (size_t i = 0; i < cells.count; i++) {
     if ((passed_bytes += cells.items[i].note.bytes) < gap_bytes) continue;

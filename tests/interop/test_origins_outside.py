@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 from harness import run, write_script
-from planted_leaks import FRAMES, HOLDERS, line_of, run_in_host, run_leak
-
 from interop import jfr, pprof, visualvm
+from planted_leaks import FRAMES, HOLDERS, line_of, run_in_host, run_leak
 
 
 @pytest.mark.parametrize("kind", HOLDERS)
