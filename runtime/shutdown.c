@@ -10,6 +10,7 @@
 #include "runtime/coverage/coverage.h"
 #include "runtime/daemons/daemons.h"
 #include "runtime/daemons/gc_pool.h"
+#include "runtime/debugger/engine.h"
 #include "runtime/diagnostics/fault_handler.h"
 #include "runtime/diagnostics/flight_recorder.h"
 #include "runtime/diagnostics/gc_log.h"
@@ -86,6 +87,8 @@ static const Stage STAGES[] = {
     {"Delete GC thread pool", gc_pool_stop, OF(gc_pool)},
     // After that, so that the log has every collection.
     {"Stop GC log", gc_log_stop, OF(gc_log)},
+    // Its client learns the status. It reads the thread list, and has a handler for SIGINT.
+    {"Stop debugger", debugger_stop, OF(debugger)},
     // As late as it can be, so that SIGQUIT can show a shutdown that hangs. It reads the list.
     {"Stop signal catcher", signals_stop, OF(signal_catcher)},
     // Its code is freed with the rest of the state, since a thread in native code may return to it.

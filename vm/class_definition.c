@@ -12,8 +12,7 @@ static Class *holder_of(Class *class, bool is_static) {
   return is_static ? class->header.class : class;
 }
 
-// Copies a function, and the blocks in it, with the operands that depend on the class filled in.
-static Function *bind(Thread *thread, const Function *template, Class *class, bool is_static) {
+Function *class_bind_code(Thread *thread, const Function *template, Class *class, bool is_static) {
   Function *function = function_copy(thread, template);
   if (!function) return NULL;
   function->owner = class;
@@ -36,7 +35,7 @@ static Function *bind(Thread *thread, const Function *template, Class *class, bo
           function->constants =
               list_of(thread, &(Value){value_from_object(template->constants)}, 1);
         }
-        bound = value_from_object(bind(thread, as_function(bound), class, is_static));
+        bound = value_from_object(class_bind_code(thread, as_function(bound), class, is_static));
         if (!bound || !function->constants || !list_add(thread, function->constants, bound)) {
           return NULL;
         }
@@ -72,7 +71,7 @@ static Method choose_method_kind(const Vm *vm, Function *function) {
 }
 
 static bool add_method(Thread *thread, Class *class, const MethodTemplate *template) {
-  Function *function = bind(thread, template->function, class, template->is_static);
+  Function *function = class_bind_code(thread, template->function, class, template->is_static);
   if (!function) return false;
   Method bytecode = {.kind = METHOD_BYTECODE, .function = function};
   if (template->initializer == NO_SYMBOL) {

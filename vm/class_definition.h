@@ -34,6 +34,10 @@ typedef struct {
 // passes Object where none is written.
 Class *class_define(Thread *thread, const ClassTemplate *template, Value superclass);
 
+// Copies a function, and the blocks in it, with the operands that depend on the class filled in.
+// Returns NULL after raising an error.
+Function *class_bind_code(Thread *thread, const Function *template, Class *class, bool is_static);
+
 // Gives a class that is not yet published one of its template's foreign methods.
 MUST_CHECK bool class_bind_foreign(Thread *thread, Class *class, const MethodTemplate *method);
 

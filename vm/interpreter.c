@@ -753,6 +753,7 @@ leave:
   SAVE_AT(pc);
   thread->fiber->is_between_instructions = true;
   if (!events_are_wanted(&thread->list->listeners, EVENT_INSTRUCTION)) {
+    thread->stays_watched = false;
     __atomic_store_n(&thread->must_leave, false, __ATOMIC_SEQ_CST);
     for (int i = 0; i < OPCODE_COUNT; i++) STORE_RELAXED(thread->dispatch[i], HANDLERS[i]);
   }

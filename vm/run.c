@@ -49,7 +49,9 @@ static bool answer_requests(Thread *thread) {
   bool is_marked = marks_at(thread->fiber->pc) && thread->leave_handler;
   if (is_watched(thread)) {
     SEND_EVENT(thread->list, EVENT_INSTRUCTION, .thread = thread);
-    if (LOAD_RELAXED(thread->dispatch[0]) != thread->leave_handler) thread_request(thread, 0);
+    // The table itself cannot tell, since another's request may have crossed its restoring.
+    if (!thread->stays_watched) thread_request(thread, 0);
+    thread->stays_watched = thread->leave_handler;
   }
   if (is_marked) SEND_EVENT(thread->list, EVENT_MARK, .thread = thread);
   return !thread_raise_if_interrupted(thread);
@@ -82,6 +84,7 @@ static bool deliver_error(Thread *thread, RunErrors errors, RunResult *result) {
   STORE_RELEASE(fiber->state, FIBER_FAILED);
   bool is_out_of_memory = thread->error == value_from_object(thread->vm->out_of_memory);
   if (is_out_of_memory) SEND_EVENT(thread->list, EVENT_OUT_OF_MEMORY, .thread = thread);
+  SEND_EVENT(thread->list, EVENT_ERROR, .thread = thread);
   if (!(LOAD_RELAXED(thread->requests) & REQUEST_STOP) && fiber_will_catch(thread)) {
     fiber_unwind(thread, take_error(thread), true);
     // Slots that the next C frames never write would keep what the script is about to drop.

@@ -75,6 +75,7 @@ typedef enum {
   THREAD_DATA_SCHEDULER,
   THREAD_DATA_OUTPUT,
   THREAD_DATA_STEPPER,
+  THREAD_DATA_DEBUGGER,
   THREAD_DATA_JIT,
   THREAD_DATA_COUNT
 } ThreadDataSlot;
@@ -119,6 +120,7 @@ struct Thread {
   bool is_compiling;          // For allocation profiles, since the compiler has no frame.
   uint32_t loading_modules;   // How many modules' bodies it is in the middle of.
   const void *leave_handler;  // What to fill `dispatch` with; NULL until the first run.
+  bool stays_watched;         // It has filled that itself, and not restored it since.
 
   uint32_t state;     // A ThreadState, which only the thread itself changes.
   uint32_t requests;  // ThreadRequest bits.

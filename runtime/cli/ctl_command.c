@@ -9,6 +9,7 @@
 #include "base/console.h"
 #include "base/output_file.h"
 #include "runtime/cli/ctl_connect.h"
+#include "runtime/cli/ctl_debug.h"
 #include "runtime/control/commands.h"
 #include "runtime/control/protocol.h"
 
@@ -108,11 +109,17 @@ static ExitStatus exchange(int fd, const Buffer *request, Error *error) {
 }
 
 static ExitStatus ask(const OtherProcess *process, char *const *words, int count, Error *error) {
+  bool is_debug = count == 1 && strcmp(words[0], "debug") == 0;
+  if (is_debug) {
+    static char *const DEBUG_WORDS[] = {"debug", "-terminal"};
+    words = DEBUG_WORDS;
+    count = COUNT_OF(DEBUG_WORDS);
+  }
   SCOPED_BUFFER(request);
   if (!build_request(process, words, count, &request, error)) return STATUS_USAGE;
   int fd = ctl_connect(process, error);
   if (fd < 0) return STATUS_NO_INPUT;
-  ExitStatus status = exchange(fd, &request, error);
+  ExitStatus status = (is_debug ? ctl_debug : exchange)(fd, &request, error);
   close(fd);
   return status;
 }

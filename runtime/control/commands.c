@@ -181,11 +181,11 @@ static bool run_on_file(const Command *command, CommandCall call, Error *error) 
   return succeeded;
 }
 
-bool attach_run_command(Runtime *runtime, char *const *words, int word_count, Buffer *reply,
-                        Error *error) {
+bool attach_run_command(Runtime *runtime, char *const *words, int word_count, int *socket,
+                        Buffer *reply, Error *error) {
   const Command *command = find_command(words[0], error);
   if (!command) return false;
-  CommandCall call = {runtime, command->name, words + 1, word_count - 1, NULL, reply};
+  CommandCall call = {runtime, command->name, words + 1, word_count - 1, NULL, reply, socket};
   for (int i = 1; i < word_count; i++) {
     if (!take_argument(command, words[i], &call, error)) return false;
   }

@@ -9,7 +9,7 @@
 // Runs the command that `words[0]` names, and appends what it prints to `reply`. The caller must be
 // registered with the collector, and have no Thread in this runtime.
 MUST_CHECK bool attach_run_command(Runtime *runtime, char *const *words, int word_count,
-                                   Buffer *reply, Error *error);
+                                   int *socket, Buffer *reply, Error *error);
 
 // Appends a line for each command: its name, and what it does.
 void attach_list_commands(Buffer *out);

@@ -14,8 +14,10 @@ enum { PATIENCE_SECONDS = 5 };
 
 void connection_close(Connection *connection) {
   if (connection->state == CONNECTION_CLOSED) return;
-  shutdown(connection->fd, SHUT_RDWR);  // A forked child may hold a copy of the descriptor.
-  close(connection->fd);
+  if (connection->fd >= 0) {
+    shutdown(connection->fd, SHUT_RDWR);  // A forked child may hold a copy of the descriptor.
+    close(connection->fd);
+  }
   buffer_free(&connection->bytes);
   *connection = (Connection){0};
 }
@@ -78,9 +80,9 @@ static void answer_if_whole(Connection *connection, Runtime *runtime) {
       end_reply(connection);
       break;
     case ATTACH_COMMAND:
-      if (attach_run_command(runtime, request.words, request.word_count, begin_reply(connection, 0),
-                             &error)) {
-        end_reply(connection);
+      if (attach_run_command(runtime, request.words, request.word_count, &connection->fd,
+                             begin_reply(connection, 0), &error)) {
+        (connection->fd < 0 ? connection_close : end_reply)(connection);
       } else {
         connection_refuse(connection, error.message);
       }

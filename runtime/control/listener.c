@@ -29,7 +29,7 @@ static AttachListener listener = {.lock = MUTEX_INITIALIZER(LOCK_RUNTIME)};
 
 static bool start(Runtime *runtime, Error *error) {
   const Options *options = &runtime->options;
-  if (!options->attach || options->no_attach) return true;
+  if (!(options->attach || options->debug_wait) || options->no_attach) return true;
   SCOPED_LOCK(&listener.lock);
   if (listener.owner) return true;
   listener.pid = getpid();

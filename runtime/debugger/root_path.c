@@ -11,10 +11,19 @@ enum { SHOWN_AT_EACH_END = 8 };
 
 #define NO_HOLDER SIZE_MAX
 
+// Either one object, or any instance of a class.
+typedef struct {
+  Value object;
+  const Class *class;
+  const char *avoided_name;  // If set, no reference of this name may be the last link.
+  Value avoided_holder;      // Nor may any from this object.
+} PathGoal;
+
 typedef struct {
   Value object;
   size_t holder;  // The link that it was reached from.
-  Value key;      // For EDGE_VALUE.
+  Value holder_object;
+  Value key;  // For EDGE_VALUE.
   union {
     Edge edge;
     Root root;  // If it has no holder.
@@ -37,6 +46,7 @@ static void reach(Search *search, Link link, const char *name) {
   const PathGoal *goal = &search->goal;
   bool is_goal = link.object == goal->object || has_class(link.object, goal->class);
   if (is_goal && name && goal->avoided_name && strcmp(name, goal->avoided_name) == 0) return;
+  if (is_goal && goal->avoided_holder && link.holder_object == goal->avoided_holder) return;
 
   uint64_t *is_seen = word_map_insert(&search->seen, link.object);
   if (is_seen && *is_seen) return;
@@ -57,7 +67,11 @@ static void reach_reference(void *context, Value target, Edge edge) {
   if (has_kind(target, KIND_VARIABLE)) {
     edge = (Edge){.kind = EDGE_VARIABLE, .name = as_variable(target)->name->bytes};
   }
-  Link link = {.object = target, .holder = search->holder, .key = search->last_key, .edge = edge};
+  Link link = {.object = target,
+               .holder = search->holder,
+               .holder_object = search->links.items[search->holder].object,
+               .key = search->last_key,
+               .edge = edge};
   reach(search, link, edge.name);
 }
 
@@ -132,16 +146,43 @@ static void append_path(Link *links, size_t last, Buffer *out) {
   }
 }
 
-bool root_path_find(Vm *vm, PathGoal goal, Buffer *out) {
+// Returns the path's last link, whose object is null if there is none.
+static Link explain(Vm *vm, PathGoal goal, const char *title, const char *if_none, Buffer *out) {
   Search search = {.goal = goal};
   visit_roots(vm, reach_root, &search);
   for (; search.holder < search.links.count && !search.is_found && !search.failed;
        search.holder++) {
     visit_references(as_object(search.links.items[search.holder].object), reach_reference, &search);
   }
-  if (search.is_found) append_path(search.links.items, search.links.count - 1, out);
-  out->failed |= search.failed;
+  Link last = {0};
+  if (search.is_found) {
+    last = search.links.items[search.links.count - 1];
+    buffer_printf(out, "%s:\n", title);
+    append_path(search.links.items, search.links.count - 1, out);
+  } else {
+    buffer_printf(out, "%s\n", search.failed ? "There is not enough memory to search." : if_none);
+  }
   free(search.links.items);
   word_map_free(&search.seen);
-  return search.is_found && !out->failed;
+  return last;
+}
+
+// The shortest path to a variable's value is most often that variable. So we also look for what
+// would still hold the object if the variable let go. For an expression such as `items[3]`, it is
+// the nearest holder that lets go.
+void root_path_explain(Vm *vm, Value value, const char *name, Buffer *out) {
+  if (!is_object(value)) {
+    buffer_append_text(out, "That is not an object, so nothing has to keep it alive.\n");
+    return;
+  }
+  PathGoal goal = {.object = value};
+  Link last = explain(vm, goal, "The shortest path from a root", "No root reaches it.", out);
+  if (has_kind(value, KIND_CLASS)) {
+    explain(vm, (PathGoal){.class = as_class(value)}, "The nearest instance",
+            "It has no live instance.", out);
+  } else if (last.object) {
+    goal.avoided_name = name;
+    if (strpbrk(name, ".[(")) goal.avoided_holder = last.holder_object;
+    explain(vm, goal, "The shortest by any other name", "Nothing else holds it.", out);
+  }
 }

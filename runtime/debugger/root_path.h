@@ -6,16 +6,9 @@
 
 #include "vm/visitor.h"
 
-// Either one object, or any instance of a class.
-typedef struct {
-  Value object;
-  const Class *class;
-  const char *avoided_name;  // If set, no reference of this name may be the last link.
-} PathGoal;
-
-// Appends a line for each link, or returns false if there is no path or memory ran out, which sets
-// `out->failed`. All other threads must be suspended.
-bool root_path_find(Vm *vm, PathGoal goal, Buffer *out);
+// Appends the shortest path, and then the shortest that does not end in `name`, or for a class the
+// path to its nearest instance. All other threads must be suspended.
+void root_path_explain(Vm *vm, Value value, const char *name, Buffer *out);
 
 // Looks through a Cell or a Variable, which a script never sees.
 static inline Value root_path_unwrap(Value value) {

@@ -18,6 +18,7 @@ typedef struct {
   int argument_count;
   const char *operand;  // Its file, or the command that help is wanted for. NULL if not given.
   Buffer *reply;
+  int *socket;  // The client's. A command that takes it over sets this to -1, and replies itself.
 } CommandCall;
 
 typedef enum {

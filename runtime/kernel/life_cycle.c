@@ -115,6 +115,11 @@ Ending life_cycle_ending(const Runtime *runtime) {
   return runtime->life_cycle->ending;
 }
 
+int life_cycle_status(const Runtime *runtime) {
+  SCOPED_LOCK(&runtime->life_cycle->lock);
+  return runtime->life_cycle->status;
+}
+
 const char *life_cycle_reason(const Runtime *runtime) {
   static const char *const REASONS[] = {
       [ENDING_NORMAL] = "The script ended",      [ENDING_ERROR] = "The script failed",

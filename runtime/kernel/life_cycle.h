@@ -77,6 +77,7 @@ bool life_cycle_leaves_threads(const Runtime *runtime);
 // Says in a few words why the runtime is ending.
 const char *life_cycle_reason(const Runtime *runtime);
 Ending life_cycle_ending(const Runtime *runtime);
+int life_cycle_status(const Runtime *runtime);
 void life_cycle_await_threads(Runtime *runtime);
 // Takes the VM out of the runtime, or returns NULL if another thread may still reach it.
 Vm *life_cycle_take_vm(Runtime *runtime);

@@ -77,6 +77,10 @@ const OptionSpec OPTION_TABLE[] = {
     FLAG("Hosts", "signals", signals,
          "Catch SIGINT, SIGTERM, SIGQUIT, SIGUSR1 and faults, as the command line does unasked."),
 
+    FLAG("Debug", "debug", debug, "Stop before the first line, and take the debugger's commands."),
+    FLAG("Debug", "debug-wait", debug_wait,
+         "Run no script until a debugger has attached; implies --attach."),
+
     FLAG("Teaching", "tokens", tokens, "Show each module's tokens."),
     FLAG("Teaching", "ast", ast, "Show each module's syntax tree, with what its names refer to."),
     FLAG("Teaching", "bytecode", bytecode, "Show each module's bytecode under its source."),

@@ -375,7 +375,7 @@ void options_inherit(Options *options) {
     if (spec->kind == OPTION_OPTIONAL_FILE)
       ((OptionalFile *)member_of(options, spec))->is_on = false;
   }
-  options->step = options->step_builtins = false;
+  options->debug = options->debug_wait = options->step = options->step_builtins = false;
 }
 
 bool options_take_own_paths(Options *options, Error *error) {

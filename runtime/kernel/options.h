@@ -78,6 +78,8 @@ typedef struct {
   bool tokens;
   bool ast;
   bool bytecode;
+  bool debug;
+  bool debug_wait;
   bool step;
   bool step_builtins;
 

@@ -45,6 +45,7 @@ STAGES = [
     "Stop method trace",
     "Detach shutdown thread",
     "Wait for GC",
+    "Stop debugger",
     "Stop signal catcher",
     "Delete thread list",
     "Run finalizers",

@@ -73,6 +73,23 @@ Function *compile(Thread *thread, Module *module, String *source, CompileFlags f
   return function;
 }
 
+Function *compile_in_frame(Thread *thread, Module *module, String *source,
+                           const CompileFrame *frame, Error *error) {
+  Unit unit = {.thread = thread,
+               .module = module,
+               .source = source,
+               .flags = COMPILE_EXPRESSION,
+               .frame = frame};
+  mutex_lock(&thread->vm->compiler_lock);
+  Function *function = run_passes(&unit, (CompilerViews){0}, NULL);
+  mutex_unlock(&thread->vm->compiler_lock);
+  if (unit.error_count > 0) error_set(error, "%s", unit.errors[0].message);
+  end(&unit);
+  Class *owner = frame->function ? frame->function->owner : NULL;
+  if (!function || !owner) return function;
+  return class_bind_code(thread, function, owner, has_kind(frame->receiver, KIND_CLASS));
+}
+
 static bool ends_too_soon(Unit *unit, Lexer *lexer) {
   if (setjmp(unit->abandon)) return lexer->hit_end_too_soon;
   begin(unit);

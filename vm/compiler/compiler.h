@@ -8,6 +8,7 @@
 #ifndef NESTBOX_VM_COMPILER_COMPILER_H
 #define NESTBOX_VM_COMPILER_COMPILER_H
 
+#include "base/error.h"
 #include "vm/thread.h"
 
 // What to print on standard error for each source that is not built in.
@@ -37,6 +38,19 @@ typedef enum {
 // and leaves the module as it was: with `thread->error` raised if memory ran out, and otherwise
 // after reporting the errors in the source.
 Function *compile(Thread *thread, Module *module, String *source, CompileFlags flags);
+
+// What a debugger's expression can name, beside the module's variables.
+typedef struct {
+  const Function *function;  // That the frame runs, or NULL for none.
+  Value receiver;            // Its `this`, or VALUE_ABSENT.
+  const char *const *names;  // Of its variables. The later of two hides the earlier.
+  size_t name_count;
+} CompileFrame;
+
+// Compiles an expression as a block in that frame. Each capture's `index` is into `names`, and all
+// but `this` are cells. Returns NULL after raising "Out of memory." or else setting `error`.
+Function *compile_in_frame(Thread *thread, Module *module, String *source,
+                           const CompileFrame *frame, Error *error);
 
 // Tells whether the source stops short in a bracket, a string or a comment, or after an operator,
 // so that a prompt should ask for more.

@@ -1,5 +1,7 @@
 #include "vm/compiler/parser.h"
 
+#include "base/text.h"
+
 Token parser_advance(Parser *parser) {
   parser->previous = parser->current;
   parser->open_braces +=
@@ -65,8 +67,21 @@ Node *parser_literal(Parser *parser, Token token, Value value) {
   return parser_node(parser, NODE_LITERAL, token);
 }
 
+// For an expression in a frame of that method, or of a block in it.
+static const EnclosingMethod *enclosing_method(Unit *unit, const Function *function) {
+  const char *name = (function->outer_name ?: function->name)->bytes;
+  EnclosingMethod *method = unit_allocate(unit, sizeof *method);
+  method->is_constructor = text_starts_with(name, "init ");
+  if (method->is_constructor) name += strlen("init ");
+  method->name = (Token){name, .length = (uint32_t)strcspn(name, "("), .type = TOKEN_NAME};
+  return method;
+}
+
 Node *parse(Unit *unit) {
   Parser parser = {.unit = unit, .lexer = lexer_new(unit)};
+  if (unit->frame && unit->frame->receiver != VALUE_ABSENT) {
+    parser.method = enclosing_method(unit, unit->frame->function);
+  }
   parser_advance(&parser);
   Node *script = parse_new_function(&parser, FUNCTION_SCRIPT, parser.current);
   script->function->name = unit_format(unit, "(script)");

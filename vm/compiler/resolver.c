@@ -32,7 +32,8 @@ typedef struct {
   Map *first_uses;     // From each name that is used but not yet defined, to an index into `uses`.
   const Node **uses;
   size_t use_count;
-  size_t local_assignments;  // So far.
+  size_t local_assignments;          // So far.
+  const ClassTemplate *frame_class;  // Stands for a class that exists, and can gain no field.
 } Resolver;
 
 static void resolve_node(Resolver *resolver, Node *node);
@@ -152,6 +153,10 @@ static bool bind_this(Resolver *resolver, Node *node, const char *what) {
     unit_error(resolver->unit, &node->token, "Cannot use %s outside of a method.", what);
     return false;
   }
+  if (!has_local(scope, scope->method->receiver.name)) {
+    unit_error(resolver->unit, &node->token, "This block has not captured 'this'.");
+    return false;
+  }
   node->binding = bind_local(resolver->unit, scope, scope->method->receiver.name);
   return true;
 }
@@ -167,6 +172,18 @@ static void turn_into_call_on_this(Unit *unit, Node *node) {
   node_append(node_append(node, this), send);
 }
 
+// A debugger lets a method's frame see a lowercase module variable, unless a getter has its name.
+static bool is_call_on_this(const Resolver *resolver, const Node *node) {
+  const Scope *scope = resolver->scope;
+  Unit *unit = resolver->unit;
+  if (!scope->method || !is_lowercase_name(&node->token)) return false;
+  if (scope->class != resolver->frame_class || !find_variable(unit, node->token.value)) return true;
+  Value receiver = unit->frame->receiver;
+  return receiver != VALUE_ABSENT && class_find_method(class_of(&unit->thread->core, receiver),
+                                                       unit_symbol(unit, node_name(node)))
+                                             ->kind != METHOD_NONE;
+}
+
 static void resolve_name(Resolver *resolver, Node *node) {
   Scope *scope = resolver->scope;
   if (has_local(scope, node_name(node))) {
@@ -175,7 +192,7 @@ static void resolve_name(Resolver *resolver, Node *node) {
       node->binding.local->is_assigned = true;
       resolver->local_assignments++;
     }
-  } else if (scope->method && is_lowercase_name(&node->token)) {
+  } else if (is_call_on_this(resolver, node)) {
     turn_into_call_on_this(resolver->unit, node);
   } else {
     use_variable(resolver, node);
@@ -205,7 +222,9 @@ static void resolve_field(Resolver *resolver, Node *node) {
   List *names = scope->class->field_names;
   size_t index = 0;
   while (index < list_count(names) && list_at(names, index) != node->token.value) index++;
-  if (index == MAX_FIELDS) {
+  if (index == list_count(names) && scope->class == resolver->frame_class) {
+    unit_error(unit, &node->token, "Class %s has no such field.", scope->class->name->bytes);
+  } else if (index == MAX_FIELDS) {
     unit_error(unit, &node->token, "A class can only have %d fields.", MAX_FIELDS);
   } else if (index == list_count(names)) {
     unit_require(unit, list_add(unit->thread, names, node->token.value));
@@ -222,7 +241,10 @@ static void resolve_static_field(Resolver *resolver, Node *node) {
   List *fields = resolver->scope->class->static_fields;
   Map *by_name = resolver->static_fields;
   Value field = map_get(by_name, node->token.value);
-  if (field == VALUE_ABSENT) {
+  if (field == VALUE_ABSENT && resolver->scope->class == resolver->frame_class) {
+    unit_error(unit, &node->token, "Class %s has no such field.",
+               resolver->frame_class->name->bytes);
+  } else if (field == VALUE_ABSENT) {
     field =
         value_from_object(variable_new(unit->thread, node_name(node), (int32_t)list_count(fields)));
     unit_require(unit, field && list_add(unit->thread, fields, field) &&
@@ -358,8 +380,53 @@ static void resolve_node(Resolver *resolver, Node *node) {
   node->assigns_local = resolver->local_assignments != assignments_before;
 }
 
+// A debugger's frame
+
+static String *intern(Unit *unit, const String *name) {
+  return unit_string(unit, name->bytes, name->length);
+}
+
+static ClassTemplate *describe_class(Resolver *resolver, const Class *class) {
+  Unit *unit = resolver->unit;
+  ClassTemplate *template = unit_allocate(unit, sizeof *template);
+  template->name = class->name;
+  template->field_names = unit_keep(unit, list_new(unit->thread, 0));
+  for (size_t i = 0; i < list_count(class->field_names); i++) {
+    const String *name = intern(unit, as_string(list_at(class->field_names, i)));
+    unit_require(unit, list_add(unit->thread, template->field_names, value_from_object(name)));
+  }
+  resolver->static_fields = unit_keep(unit, map_new(unit->thread));
+  for (size_t i = 0; i < list_count(class->static_fields); i++) {
+    Value field = list_at(class->static_fields, i);
+    Value name = value_from_object(intern(unit, as_variable(field)->name));
+    unit_require(unit, map_set(unit->thread, resolver->static_fields, name, field));
+  }
+  return template;
+}
+
+// Makes up the scope that the frame's code had when it was compiled.
+static void enter_frame(Resolver *resolver, const CompileFrame *frame) {
+  Unit *unit = resolver->unit;
+  Scope *scope = resolver->scope = unit_allocate(unit, sizeof *scope);
+  scope->function = unit_allocate(unit, sizeof *scope->function);
+  scope->locals = unit_allocate(unit, frame->name_count * sizeof(Local *));
+  for (size_t i = 0; i < frame->name_count; i++) {
+    const char *name = frame->names[i];
+    Local *local = scope->locals[scope->local_count++] = unit_allocate(unit, sizeof *local);
+    *local = (Local){unit_string(unit, name, strlen(name)),
+                     .is_assigned = strcmp(name, "this") != 0, .reg = (Register)i};
+  }
+  if (!frame->function->owner) return;
+  FunctionInfo *method = unit_allocate(unit, sizeof *method);
+  method->is_static = has_kind(frame->receiver, KIND_CLASS);
+  method->receiver.name = unit_format(unit, "this");
+  scope->method = method;
+  resolver->frame_class = scope->class = describe_class(resolver, frame->function->owner);
+}
+
 void resolve(Unit *unit, Node *script) {
   Resolver resolver = {.unit = unit, .first_uses = unit_keep(unit, map_new(unit->thread))};
+  if (unit->frame && unit->frame->function) enter_frame(&resolver, unit->frame);
   resolve_function(&resolver, script, NULL);
   MapEntry use;
   for (size_t position = 0; resolver.uses && map_next(resolver.first_uses, &position, &use);) {

@@ -22,6 +22,7 @@ typedef struct {
   Module *module;
   String *source;
   CompileFlags flags;
+  const CompileFrame *frame;  // NULL unless it is for a debugger.
 
   Arena arena;
   Buffer scratch;

@@ -1,4 +1,4 @@
-#include "runtime/cli/libedit.h"
+#include "runtime/io/libedit.h"
 
 #include <dlfcn.h>
 

@@ -3,8 +3,8 @@
 // Linking it would load four more shared libraries at the start of every script. This way nestbox
 // also runs where libedit is not installed.
 
-#ifndef NESTBOX_RUNTIME_CLI_LIBEDIT_H
-#define NESTBOX_RUNTIME_CLI_LIBEDIT_H
+#ifndef NESTBOX_RUNTIME_IO_LIBEDIT_H
+#define NESTBOX_RUNTIME_IO_LIBEDIT_H
 
 #include <histedit.h>
 

@@ -1,14 +1,13 @@
-#include "runtime/debugger/inspect.h"
+#include "runtime/debugger/step_views.h"
 
 #include "base/text.h"
 #include "runtime/debugger/root_path.h"
 #include "vm/describe.h"
 #include "vm/module.h"
-#include "vm/safepoint.h"
 
 enum { MAX_SHOWN_FRAMES = 40, MAX_SHOWN_MEMBERS = 20 };
 
-void inspect_stack(Thread *thread, Buffer *out) {
+void step_view_stack(Thread *thread, UNUSED const char *name, Buffer *out) {
   size_t index = 0;
   const Fiber *fiber = thread->fiber;
   for (Frame frame = frames_of_thread(thread); frame.function; frame_next(&frame), index++) {
@@ -37,7 +36,7 @@ static void append_variable(void *out, const char *name, Value value) {
   buffer_append_byte(out, '\n');
 }
 
-void inspect_locals(Thread *thread, Buffer *out) {
+void step_view_locals(Thread *thread, UNUSED const char *name, Buffer *out) {
   size_t start = out->length;
   visit_variables(thread, append_variable, out);
   if (out->length == start) buffer_append_text(out, "No locals here.\n");
@@ -110,42 +109,15 @@ static void append_member(void *context, Value target, Edge edge) {
   buffer_append_text(out, edge.kind == EDGE_KEY ? "] = " : "\n");
 }
 
-void inspect_value(Thread *thread, const char *name, Buffer *out) {
+void step_view_value(Thread *thread, const char *name, Buffer *out) {
   Value value = introduce(thread, name, out);
   if (!is_object(value)) return;
-  SCOPED_SUSPEND_ALL(thread->list, thread);
   Members members = {.out = out};
   visit_references(as_object(value), append_member, &members);
   if (members.count > 0) buffer_printf(out, "  ... %s more\n", text_count(members.count).text);
 }
 
-static void append_path(Vm *vm, PathGoal goal, const char *title, const char *if_none,
-                        Buffer *out) {
-  SCOPED_BUFFER(path);
-  if (root_path_find(vm, goal, &path)) {
-    buffer_printf(out, "%s:\n%s", title, buffer_text(&path));
-  } else {
-    buffer_printf(out, "%s\n", path.failed ? "There is not enough memory to search." : if_none);
-  }
-}
-
-// The shortest path to a variable's value is most often that variable. So we also look for what
-// would still hold the object if the variable let go.
-void inspect_why_alive(Thread *thread, const char *name, Buffer *out) {
+void step_view_why(Thread *thread, const char *name, Buffer *out) {
   Value value = introduce(thread, name, out);
-  if (value == VALUE_ABSENT) return;
-  if (!is_object(value)) {
-    buffer_append_text(out, "That is not an object, so nothing has to keep it alive.\n");
-    return;
-  }
-  SCOPED_SUSPEND_ALL(thread->list, thread);
-  append_path(thread->vm, (PathGoal){.object = value}, "The shortest path from a root",
-              "No root reaches it.", out);
-  if (has_kind(value, KIND_CLASS)) {
-    append_path(thread->vm, (PathGoal){.class = as_class(value)}, "The nearest instance",
-                "It has no live instance.", out);
-  } else {
-    append_path(thread->vm, (PathGoal){.object = value, .avoided_name = name},
-                "The shortest by any other name", "Nothing else holds it.", out);
-  }
+  if (value != VALUE_ABSENT) root_path_explain(thread->vm, value, name, out);
 }
