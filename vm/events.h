@@ -46,6 +46,8 @@ typedef enum {
   // `launch`, on the new thread once that has attached.
   EVENT_THREAD_LAUNCH,
   EVENT_THREAD_LAUNCHED,
+  // Such a thread's `error`, raised in its `failed_fiber`, is reported without the VM's hook.
+  EVENT_THREAD_FAILED,
   EVENT_COUNT
 } EventKind;
 

@@ -43,9 +43,17 @@ static uint32_t find_first(Finder *finder, uint32_t node) {
   return finder->firsts[place] = node;
 }
 
+// The names of functions, fibers and threads are strings only in our dumps, and not in the script.
 static bool is_string(const Analyzer *analyzer, uint32_t node) {
-  return hprof_kind(analyzer->dump, node) == HPROF_KIND_STRING &&
-         retention_is_reachable(&analyzer->retention, node);
+  const HprofDump *dump = analyzer->dump;
+  uint32_t holder = analyzer->paths.holder[node], slot = analyzer->paths.slot[node];
+  if (hprof_kind(dump, node) != HPROF_KIND_STRING || holder == GRAPH_NONE) return false;
+  if (!dump->is_wren || holder == GRAPH_ROOT) return true;
+  HprofKind kind = hprof_kind(dump, holder);
+  if (kind != HPROF_KIND_FN && kind != HPROF_KIND_FIBER && kind != HPROF_KIND_THREAD) return true;
+  if (slot >= HPROF_SLOT_CLASS) return false;
+  const HprofField *field = &dump->fields.items[slot];
+  return field->is_captured || hprof_name_is(field->name, HPROF_FIELD_ERROR);
 }
 
 // A copy wastes what it retains, which in a JVM leaves out an array that the copies share.

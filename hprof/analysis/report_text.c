@@ -216,7 +216,10 @@ static void put_suspect(const Page *page, const HeapSuspect *suspect, size_t num
 static void put_suspects(const Page *page) {
   const HeapAnalysis *heap = page->analysis;
   put_heading(page, "Leak suspects", "");
-  if (heap->suspects.count == 0) buffer_append_text(page->out, "  None: nothing has piled up.\n");
+  if (heap->suspects.count == 0) {
+    buffer_append_text(page->out, heap->cut ? "  None in the part that was read.\n"
+                                            : "  None: nothing has piled up.\n");
+  }
   for (size_t i = 0; i < heap->suspects.count; i++) {
     if (i > 0) end_line(page);
     put_suspect(page, &heap->suspects.items[i], i + 1);

@@ -139,6 +139,12 @@ static bool may_have_second_name(const Hunt *hunt, uint32_t point) {
   return names > 1 || analyzer_is_shared(hunt->analyzer, point);
 }
 
+// A variable for the current item is no holder of the pile.
+static size_t count_major(const HeapHolder *holders, size_t count, uint64_t pile_count) {
+  while (count > 0 && holders[count - 1].count < pile_count / 100) count--;
+  return count;
+}
+
 static void find_holders(const Hunt *hunt, uint32_t point, const Ranking *piles,
                          HeapSuspect *suspect) {
   Analyzer *analyzer = hunt->analyzer;
@@ -152,13 +158,12 @@ static void find_holders(const Hunt *hunt, uint32_t point, const Ranking *piles,
   }
   if (piles->best.count > 0 && mark_pile(hunt, point, piles, is_member)) {
     analyzer_find_holders(analyzer, is_member, limit, &suspect->pile_holders);
-    // A variable for the current item is no second holder of the pile.
-    __auto_type sharers = &suspect->pile_holders.sharers;
-    while (sharers->count > 0 &&
-           sharers->items[sharers->count - 1].count < suspect->pile_holders.count / 100) {
-      sharers->count--;
-      suspect->pile_holders.unlisted_sharer_count = 0;
-    }
+    HeapHolders *pile = &suspect->pile_holders;
+    size_t sharer_count = count_major(pile->sharers.items, pile->sharers.count, pile->count);
+    if (sharer_count < pile->sharers.count) pile->unlisted_sharer_count = 0;
+    pile->sharers.count = sharer_count;
+    pile->holders.count = MAX(count_major(pile->holders.items, pile->holders.count, pile->count),
+                              MIN(pile->holders.count, 1));
   }
   free(is_member);
 }

@@ -39,11 +39,15 @@ static void append_message(const char *message, Buffer *out) {
   json_bytes(out, "message", message, strnlen(message, MAX_MESSAGE_BYTES));
 }
 
-static void append_runtime_error(Thread *thread, Value error, Buffer *out) {
+static void append_runtime_error(const Event *event, Buffer *out) {
+  Thread *thread = event->thread;
+  Value error = event->error;
   append_message(describe_error(error), out);
   if (error == value_from_object(thread->vm->out_of_memory)) json_literal(out, "isMemory", "true");
   json_open(out, "calls", '[');
-  describe_visit_trace(frames_of_thread(thread), append_call, out);
+  bool has_ended = event->kind == EVENT_THREAD_FAILED && thread->failed_fiber;
+  describe_visit_trace(has_ended ? frames_of_fiber(thread->failed_fiber) : frames_of_thread(thread),
+                       append_call, out);
   json_close(out, ']');
 }
 
@@ -66,7 +70,7 @@ void failures_add(Failures *failures, const Event *event) {
   if (event->kind == EVENT_COMPILE_ERROR) {
     append_compile_error(event->compile_error, &json);
   } else {
-    append_runtime_error(event->thread, event->error, &json);
+    append_runtime_error(event, &json);
   }
   json_close(&json, '}');
 

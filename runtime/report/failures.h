@@ -21,7 +21,7 @@ typedef struct {
 void failures_init(Failures *failures);
 void failures_free(Failures *failures);
 
-// Takes an EVENT_UNCAUGHT_ERROR or an EVENT_COMPILE_ERROR.
+// Takes an EVENT_UNCAUGHT_ERROR, an EVENT_THREAD_FAILED or an EVENT_COMPILE_ERROR.
 void failures_add(Failures *failures, const Event *event);
 
 void failures_append_json(Failures *failures, Buffer *out);

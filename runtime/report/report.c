@@ -285,5 +285,6 @@ const Subsystem report_subsystem = {
                  [EVENT_THREAD_DETACH] = on_thread_end,
                  [EVENT_UNCAUGHT_ERROR] = on_error,
                  [EVENT_COMPILE_ERROR] = on_error,
+                 [EVENT_THREAD_FAILED] = on_error,
                  [EVENT_COLLECTION] = on_collection},
 };

@@ -159,6 +159,7 @@ static void report_error(Thread *thread, const ScriptThread *record, Value error
     run_report_error(thread, error);
     thread->fiber = NULL;
   } else {
+    SEND_EVENT(thread->list, EVENT_THREAD_FAILED, .thread = thread, .error = error);
     error_report_uncaught(thread, thread->name, error, &record->error_trace);
   }
 }

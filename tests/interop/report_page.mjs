@@ -7,7 +7,8 @@ import { pathToFileURL } from "node:url";
 
 const require = createRequire(new URL("../../runtime/report/package.json", import.meta.url));
 const isFirefox = process.env.BROWSER === "firefox";
-// Debian's Firefox is not Playwright's own build, so it is driven through WebDriver BiDi.
+// Debian's Firefox is not Playwright's own build, so it is driven through WebDriver BiDi. That
+// holds Playwright back: 1.66 sends a command which this Firefox lacks.
 const browser = await require("playwright-core")[process.env.BROWSER].launch({
   executablePath: process.env.BROWSER_PATH,
   ...(isFirefox
@@ -29,12 +30,7 @@ const MARKUP = "</script><b>";
 const SCREEN = { width: 1280, height: 720 };
 
 // One tab serves every test, since a new one costs more than a test does.
-const tab = await browser.newPage({
-  colorScheme: null,
-  contrast: null,
-  forcedColors: null,
-  reducedMotion: null,
-});
+const tab = await browser.newPage();
 let visits = 0; // Makes each address new, so that no scroll position is restored.
 const logged = [];
 const requested = [];
@@ -320,6 +316,10 @@ for (const report of ["late-leak", "late-leak-concurrent"]) {
   });
 }
 
+pageTest("a heap that swings is not said to have kept growing", "saw", async (page) => {
+  assert.match(await page.textContent(".memory .quiet"), /went up and down/);
+});
+
 pageTest("both holders of a shared pile are named", "shared", async (page) => {
   assert.match(await page.textContent(".memory"), /main\.\w+ and main\.\w+ share/);
   const text = await page.textContent("#heap");
@@ -377,6 +377,7 @@ pageTest("the focus survives Reset zoom", "demo", async (page) => {
 
 for (const [report, pattern] of Object.entries({
   fails: /No price for <b>eggs<\/b>\.main\.wren:2 in Cart\.total\(\)main\.wren:4/,
+  saw: /No such level\. \(on thread loader\)main\.wren:7 in /,
   "compile-error": /Error at '1'.*compile-error\.wren:1/,
 })) {
   pageTest(`the ${report} report has the message and its line`, report, async (page) => {

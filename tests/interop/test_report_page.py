@@ -103,6 +103,16 @@ ONE_LINE_BLOCK = """
     while (System.clock - start < %s) (1..50).map {|n| n.sqrt.toString + n.toString }.join()
 """
 
+SAW = """
+    import "thread" for Thread
+    var level
+    for (size in [100000, 0, 200000]) {
+      level = (0..size).map {|i| "tile %(i)" }.toList
+      System.gc()
+    }
+    Thread.start("loader") { Fiber.abort("No such level.") }
+"""
+
 FAILS = """
     class Cart {
       static total() { Fiber.abort("No price for <b>eggs</b>.") }
@@ -148,6 +158,7 @@ def reports(tmp_path_factory: pytest.TempPathFactory) -> Path:
         ("counters", COUNTERS),
         ("block", ONE_LINE_BLOCK % 0.3, "--profile-interval=1ms"),
         ("brief", ONE_LINE_BLOCK % 0.1, "--profile-interval=20ms"),
+        ("saw", SAW),
         ("fails", FAILS),
     ]:
         script = write_script(tmp_path, source)

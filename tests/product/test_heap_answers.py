@@ -171,7 +171,7 @@ def test_duplicate_strings_are_counted_with_their_waste(tmp_path: Path) -> None:
     source = (
         r"""for (n in 1..100) a.addAll(["x" * 1004, "é" * 2, "%(n)", String.fromByte(127 + n)])"""
     )
-    path = dump(tmp_path, source)
+    path = dump(tmp_path, source + "\n" + PARK)
     found = read_heap_dump(path)["duplicate_strings"]
     rows = [(row["text"][:3], row["count"], row["wasted"]) for row in found["worst"]]
     assert rows == [('"xx', 100, 99 * 1024), ('"éé', 100, 99 * 24)]

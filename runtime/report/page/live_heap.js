@@ -19,6 +19,20 @@ function liveSeries({ gc, peak, heap, activity }) {
 }
 
 /**
+ * Tells whether a series falls by more than `swing`, and later rises by as much.
+ * @param {LivePoint[]} points
+ * @param {number} swing
+ */
+function hasSwung(points, swing) {
+  let [high, low] = [0, Infinity];
+  return points.some(({ bytes }) => {
+    high = Math.max(high, bytes);
+    if (high - bytes > swing) low = Math.min(low, bytes);
+    return bytes - low > swing;
+  });
+}
+
+/**
  * @param {Run} run
  * @returns {{shape: "flat" | "fell" | "levelled" | "grew", text: string, most: number}}
  */
@@ -37,11 +51,9 @@ function liveTrend(run) {
     return trend("flat", `stayed between ${formatSize(least)} and ${formatSize(most)}`);
   }
   const near = (most - least) / 10;
-  // It fell if it ends far below the top, and swung if it has been far below it in between.
   const reached = points.find(({ bytes }) => bytes >= most - near) ?? top;
   const isFarBelow = (/** @type {LivePoint} */ { bytes }) => most - bytes > 3 * near;
-  const dip = points.find((point) => point.time > reached.time && isFarBelow(point));
-  if (dip && points.some(({ time, bytes }) => time > dip.time && bytes >= most - near)) {
+  if (hasSwung(points, 3 * near)) {
     return trend(
       "fell",
       `went up and down, as high as ${formatSize(most)}, and ended at ${formatSize(last.bytes)}`,
