@@ -42,7 +42,7 @@ static Way *find_way(Analyzer *analyzer, Ways *ways, uint64_t key, Way first) {
 // Returns the commonest, and frees the ways.
 static HeapHolder *list_ways(Analyzer *analyzer, Ways *ways, size_t limit, size_t *count) {
   Ranking ranking = {.limit = limit};
-  for (uint32_t i = 0; i < ways->list.count; i++) {
+  for (uint32_t i = 0; ways->list.items && i < ways->list.count; i++) {
     ranking_offer(analyzer, &ranking, ways->list.items[i].count, i);
   }
   ranking_finish(&ranking);
