@@ -37,6 +37,9 @@ typedef struct {
   Buffer *out;
   Interner strings;
   WordMap locations;  // From a method and a line to an id.
+  Interner labels;
+  WordMap label_ids;    // From a thread and a class to an id in `labels`, plus one.
+  Buffer sample, list;  // Room to encode in.
 } Writer;
 
 static void put_varint(Buffer *out, uint64_t value) {
@@ -165,28 +168,45 @@ static void put_label(Writer *writer, Buffer *sample, const char *key, const cha
   put_message(sample, SAMPLE_LABEL, &message);
 }
 
+// Rows are many, and their pairs of labels few, so each pair is encoded once.
+static void put_labels(Writer *writer, Buffer *sample, ProfileKey key) {
+  uint64_t *known = word_map_insert(&writer->label_ids, word_map_pair(key.thread, key.class_name));
+  if (known && *known) {
+    uint32_t id = (uint32_t)*known - 1;
+    buffer_append(sample, interner_text(&writer->labels, id), interner_length(&writer->labels, id));
+    return;
+  }
+  const Profile *profile = writer->profile;
+  size_t start = sample->length;
+  put_label(writer, sample, "thread", interner_text(&profile->thread_names, key.thread));
+  put_label(writer, sample, "class", interner_text(&profile->class_names, key.class_name));
+  if (known && !sample->failed) {  // A failure to keep it gives 0.
+    *known = interner_add(&writer->labels, sample->bytes + start, sample->length - start) + 1U;
+  }
+}
+
+static Buffer *emptied(Buffer *buffer) {
+  buffer_truncate(buffer, 0);
+  return buffer;
+}
+
 static void put_sample(Writer *writer, const ProfileRow *row) {
   const Profile *profile = writer->profile;
   Stack stack;
   stack_table_get(&profile->stacks, row->key.stack, &stack);
-  SCOPED_BUFFER(locations);
-  for (uint32_t i = 0; i < stack.depth; i++) {
-    put_varint(&locations, location_id(writer, stack.frames[i]));
-  }
-  SCOPED_BUFFER(values);
-  put_varint(&values, (uint64_t)llround(row->count));
-  put_varint(&values, (uint64_t)llround(row->weight));
-  if (profile->knows_live) {
-    put_varint(&values, (uint64_t)llround(row->live_count));
-    put_varint(&values, (uint64_t)llround(row->live_weight));
-  }
+  Buffer *message = emptied(&writer->sample), *list = emptied(&writer->list);
+  for (uint32_t i = 0; i < stack.depth; i++) put_varint(list, location_id(writer, stack.frames[i]));
+  put_message(message, SAMPLE_LOCATIONS, list);
 
-  SCOPED_BUFFER(message);
-  put_message(&message, SAMPLE_LOCATIONS, &locations);
-  put_message(&message, SAMPLE_VALUES, &values);
-  put_label(writer, &message, "thread", interner_text(&profile->thread_names, row->key.thread));
-  put_label(writer, &message, "class", interner_text(&profile->class_names, row->key.class_name));
-  put_message(writer->out, ROOT_SAMPLE, &message);
+  put_varint(emptied(list), (uint64_t)llround(row->count));
+  put_varint(list, (uint64_t)llround(row->weight));
+  if (profile->knows_live) {
+    put_varint(list, (uint64_t)llround(row->live_count));
+    put_varint(list, (uint64_t)llround(row->live_weight));
+  }
+  put_message(message, SAMPLE_VALUES, list);
+  put_labels(writer, message, row->key);
+  put_message(writer->out, ROOT_SAMPLE, message);
 }
 
 void profile_append_pprof(const Profile *profile, Buffer *out) {
@@ -203,4 +223,8 @@ void profile_append_pprof(const Profile *profile, Buffer *out) {
   }
   interner_free(&writer.strings);
   word_map_free(&writer.locations);
+  interner_free(&writer.labels);
+  word_map_free(&writer.label_ids);
+  buffer_free(&writer.sample);
+  buffer_free(&writer.list);
 }
