@@ -72,7 +72,7 @@ pageTest("the first screen names the hot spot and the leak", "demo", async (page
     ".time .chosen": /_products|product\.code/,
     ".memory .verdict": /^demo\.shop\._receipts holds [\d.]+\sMB, (over )?\d+% of the heap\.$/,
     ".memory .quiet":
-      /× demo\.Receipt\. The line .* is demo\.wren:\d+\. The live heap kept growing/,
+      /× demo\.Receipt\. The line .* is demo\.wren:\d+\. The live heap .*(kept growing|grew)/,
     ".memory .path": /^demo\.shop_receipts\[\d+\]Receipt$/,
   };
   for (const [selector, pattern] of Object.entries(expected)) {

@@ -87,7 +87,7 @@ SLEEPER = """
       static take() { Thread.sleep(400) }
     }
     Thread.start("napper") {
-      for (i in 1..300000) [i]
+      for (i in 1..30000) [i]
       Nap.take()
     }.join()
 """

@@ -39,7 +39,7 @@ class FlameGraph {
     this.element = html("div", { class: "flame", role: "group", "aria-label": "Call stacks" });
     this.scroller = html("div", { class: "scroller" }, this.element);
     this.found = html("output", { class: "note" });
-    this.caption = note();
+    this.caption = html("span");
     this.reset = button("control", "Reset zoom", () => this.zoom(this.root));
     this.callers = button("control", "Callers", () => this.toggleCallers());
     this.fold = button("control", "Fold recursion", () => {
@@ -73,8 +73,8 @@ class FlameGraph {
     this.root = this.zoomed = this.focused = this.callee ? mergeCallers(tree, this.callee) : tree;
     this.callers.ariaPressed = String(this.callee !== null);
     this.caption.textContent = this.callee
-      ? `Who calls ${this.callee.name}: each row down is a caller of the one above.`
-      : "";
+      ? `Callers of ${this.callee.name} are below it.`
+      : "Callers are on top.";
     this.draw();
     this.findMatches();
   }
@@ -225,7 +225,7 @@ class FlameGraph {
   appendTo(section, title) {
     const { samples, misses, methods } = this.profile;
     const missed = misses > 0 ? `, ${formatCount(misses)} missed` : "";
-    const explanation = `Width is ${this.measure.noun}, from ${plural(samples, "sample")}${missed}. Callers are on top.`;
+    const explanation = `Width is ${this.measure.noun}, from ${plural(samples, "sample")}${missed}. `;
     const kinds = {
       "kind-script": "Script",
       "kind-built-in": "Built-in",
@@ -244,11 +244,11 @@ class FlameGraph {
         this.search,
         this.next,
       ),
-      this.caption,
       this.scroller,
       legend(kinds, "Click or Enter zooms · arrows move · Esc resets"),
       ...pseudo.map(({ name }) => note(code(name), ` is ${PSEUDO_FRAMES.get(name)}.`)),
     );
+    section.querySelector(".heading > .note")?.append(this.caption);
   }
 }
 
