@@ -31,7 +31,7 @@ typedef void DebugFrontEnd(Debugger *debugger, int fd);
 
 // For any thread. Takes over `fd`, which may be -1, unless it fails, as it does while another
 // session lasts. If `holds_program`, or under --debug-wait, no instruction runs until the front end
-// says so, and no event tells of that stop.
+// says so, and no event tells of that stop. Without `holds_program`, `fd` is a client's socket.
 MUST_CHECK bool debugger_begin(Runtime *runtime, DebugFrontEnd *front_end, int fd,
                                bool holds_program, Error *error);
 

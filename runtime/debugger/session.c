@@ -105,8 +105,7 @@ static void end_session(Debugger *debugger) {
   close(debugger->bell);
   debugger->bell = -1;
   if (debugger->fd >= 0) {
-    // A forked child may hold a copy. Standard input may be a socket too, and is not ours to end.
-    if (!debugger->runtime->options.debug) shutdown(debugger->fd, SHUT_RDWR);
+    if (debugger->has_client) shutdown(debugger->fd, SHUT_RDWR);  // A forked child may hold a copy.
     close(debugger->fd);
   }
   debugger->session = SESSION_NONE;
@@ -128,14 +127,18 @@ static void *serve(void *context) {
   return NULL;
 }
 
-// A client that has just gone may not have been noticed yet, so its session gets a moment to end.
+static bool has_client_gone(const Debugger *debugger) {
+  struct pollfd client = {.fd = debugger->fd};
+  return debugger->has_client && poll(&client, 1, 0) > 0;
+}
+
+// A session whose client has just gone may not have noticed yet, and is waited for.
 static bool await_turn(Debugger *debugger, Error *error) {
-  int64_t deadline_ns = clock_deadline_after(NS_PER_SECOND);
   while (debugger->session != SESSION_NONE) {
-    if (debugger->session == SESSION_LEAVING) deadline_ns = NO_DEADLINE;
-    if (!condition_wait_until(&debugger->changed, &debugger->lock, deadline_ns)) {
+    if (debugger->session == SESSION_RUNNING && !has_client_gone(debugger)) {
       return error_set(error, "another debugger is attached");
     }
+    condition_wait(&debugger->changed, &debugger->lock);
   }
   if (debugger->has_thread) pthread_join(debugger->thread, NULL);
   debugger->has_thread = false;
@@ -151,6 +154,7 @@ bool debugger_begin(Runtime *runtime, DebugFrontEnd *front_end, int fd, bool hol
   if (!ARRAY_RESERVE(&debugger->events, RESERVED_EVENTS)) return error_out_of_memory(error);
   debugger->front_end = front_end;
   debugger->fd = fd;
+  debugger->has_client = !holds_program;
   if ((debugger->bell = os_bell_open(false)) < 0) return error_set(error, "too many open files");
   if (!os_thread_start(&debugger->thread, THREAD_NAME, serve, debugger, error)) {
     close(debugger->bell);

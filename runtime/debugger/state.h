@@ -61,6 +61,7 @@ struct Debugger {
   pthread_t thread;
   DebugFrontEnd *front_end;
   int fd;
+  bool has_client;  // Whose socket that is.
   int bell;
   ARRAY(DebugEvent) events;
   bool is_shutting_down;

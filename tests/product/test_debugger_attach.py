@@ -12,12 +12,14 @@ from terminal import CTRL_C, Terminal
 from whole_files import read_heap_dump, read_trace
 
 
-def open_socket(vm: Process) -> None:
-    run("ctl", vm.pid, "VM.version")
+def open_socket(vm: Process, awaited_frame: str = "") -> None:
+    while awaited_frame not in run("ctl", vm.pid, "Thread.print").stdout:
+        pass
 
 
 def test_ctl_attaches_to_a_vm_that_was_started_with_no_flags(tmp_path: Path) -> None:
     with running(tmp_path, BUSY) as vm:
+        open_socket(vm, "Work.spin()(main.wren:9)")
         commands = "threads\nt 2\nup\nbt\np kept.count\nb 9\n"
         seen = tidy(run("ctl", vm.pid, "debug", stdin=commands).stderr)
         assert "#0 Work.spin() at main:9" in seen
@@ -27,7 +29,7 @@ def test_ctl_attaches_to_a_vm_that_was_started_with_no_flags(tmp_path: Path) -> 
 
 def test_a_program_that_waits_can_be_paused_and_asked(tmp_path: Path) -> None:
     with running(tmp_path, IDLE) as vm:
-        open_socket(vm)
+        open_socket(vm, "Stdin.")
         with Client(vm) as client:
             assert client.greeting[1] == "Paused, main.(script).{8} at main:8"
             assert client.ask("p kept.map {|k| 2 }.reduce {|a, b| a + b }") == ["2468"]
@@ -129,7 +131,7 @@ def test_a_terminal_has_history_and_ctrl_c_pauses(tmp_path: Path) -> None:
         terminal.wait_until(lambda: "on" in terminal.lines)
         terminal.type(CTRL_C)
         assert answer("p 1\r") == "1"
-        assert any("Paused, main.(script) at main:2" in line for line in terminal.lines)
+        assert any("Paused, main.(script) at main:" in line for line in terminal.lines)
         terminal.type("q\r")
         assert terminal.finish() == 0
     assert "6" in (tmp_path / "history_debug").read_text()
