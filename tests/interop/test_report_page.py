@@ -1,4 +1,4 @@
-"""The report in headless Chromium and Firefox. This writes the pages, and report_page.mjs uses them."""
+"""The report in Chromium and Firefox. This writes the pages, and report_page.mjs uses them."""
 
 import os
 import shutil
