@@ -117,14 +117,15 @@ const Function *learn_function(Translator *t, Slot *closure) {
 }
 
 // A number is an integer if converting it there and back gives the same bits. That rules out -0,
-// and anything that is not a number, which unboxes as a NaN. A 32-bit conversion also bounds it.
+// and anything that is not a number, which unboxes as a NaN. A 32-bit conversion also bounds it,
+// and shows that it is not negative.
 bool learn_integer(Translator *t, Slot *slot) {
   Assembler *a = t->code;
   if (slot->is_constant || (slot->type != TYPE_UNKNOWN && slot->type != TYPE_DOUBLE)) {
     return slot->type == TYPE_INTEGER;
   }
   if (!observe(t, slot) || !value_is_small_integer(seen_in(t, slot))) return false;
-  bool is_narrow = fabs(as_number(seen_in(t, slot))) < 0x1p31;
+  bool is_narrow = as_number(seen_in(t, slot)) >= 0 && as_number(seen_in(t, slot)) < 0x1p31;
   Reg unboxed = slot->type == TYPE_DOUBLE ? use(t, slot) : REG_DOUBLE_SCRATCH;
   t->pinned |= REG_BIT(slot->reg);
   Reg integer = take_register(t, TYPE_INTEGER);
@@ -145,6 +146,6 @@ bool learn_integer(Translator *t, Slot *slot) {
   }
   t->pinned &= ~REG_BIT(slot->reg);
   refine(t, slot,
-         (Slot){.type = TYPE_INTEGER, .reg = integer, .bits = is_narrow ? 31 : INTEGER_BITS});
+         (Slot){.type = TYPE_INTEGER, .reg = integer, .bits = is_narrow ? 31 : INTEGER_BITS, .is_natural = is_narrow});
   return true;
 }

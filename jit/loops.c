@@ -15,6 +15,9 @@ static void assign_counter(Translator *t, Slot *slot, int64_t count) {
   assign(t, slot, slot_of_counter(count), seen_counter(count));
 }
 
+// It has no type, so that a version always keeps it as a constant.
+static Slot slot_of_step(Value step) { return (Slot){.constant = step, .is_constant = true}; }
+
 // Starting
 
 // Returns the integer plus a number, as a counter in a register of its own.
@@ -44,7 +47,7 @@ bool translate_range_start(Translator *t, const Op_FOR_RANGE_START *op) {
   }
   int past = op->symbol == SYMBOL_INCLUSIVE_RANGE ? step : 0;
   Slot iterator = counter_from(t, from, 0), limit = counter_from(t, to, past);
-  assign_counter(t, &loop[STEP], step);
+  assign(t, &loop[STEP], slot_of_step(seen_counter(step)), seen_counter(step));
   assign(t, &loop[ITERATOR], iterator, seen_counter(first));
   assign(t, &loop[LIMIT], limit, seen_counter((int64_t)((uint64_t)last + (uint64_t)past)));
   t->next = (const uint8_t *)op + op->target;
@@ -100,9 +103,9 @@ static bool count_on(Translator *t, Slot *loop, Slot *variable) {
   Slot *iterator = &loop[ITERATOR], *limit = &loop[LIMIT];
   if (!loop[STEP].is_constant) {
     if (!observe(t, &loop[STEP])) return false;
-    guard_constant(t, &loop[STEP], slot_of_counter(seen_count(t, &loop[STEP])));
+    guard_constant(t, &loop[STEP], slot_of_step(seen_in(t, &loop[STEP])));
   }
-  int step = (int)slot_integer(&loop[STEP]);
+  int step = (int)seen_count(t, &loop[STEP]);
   know_counter(t, iterator);
   know_counter(t, limit);
   if (!iterator->is_constant || !limit->is_constant) {

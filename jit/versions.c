@@ -26,6 +26,9 @@ enum {
 // Past this many, a path that fits none forgets all that sets it apart from any.
 enum { MAX_VERSIONS = 8 };
 
+// A version knows an integer to be within this many bits, or else knows no bound.
+enum { NARROW_BITS = 33 };
+
 static int tolerated_loss(int version_count) {
   if (version_count >= MAX_VERSIONS) return CANNOT_JOIN - 1;
   return version_count >= 5 ? LOSES_TYPE - 1 : version_count >= 3 ? LOSES_REGISTER - 1 : 0;
@@ -182,36 +185,52 @@ static void weaken(Translator *t, Slot *slot, Slot type, bool unshares) {
   *slot = type;
 }
 
-// A constant that differs from one arrival to the next is a variable.
-static void forget_differences(Translator *t, const Context *version, bool is_thorough) {
+// What differs from one arrival to the next is likely to differ again. So a constant that another
+// version has with another value is a variable, and if it is an integer, may grow to any size.
+static void forget_what_varies(Translator *t, const Context *version) {
+  FOR_EACH_SLOT (slot, t) {
+    const Slot *assumed = &version->slots[slot_index(t, slot)];
+    if (is_distinctive(slot) || slot->type != assumed->type) continue;
+    bool has_varied = slot->is_constant && assumed->is_constant && !is_same_type(slot, assumed);
+    if (has_varied) weaken(t, slot, slot_type_of(t->core, slot), false);
+    if (has_varied && slot->type == TYPE_INTEGER) slot->bits = INTEGER_BITS;
+  }
+}
+
+static void forget_all_differences(Translator *t, const Context *version) {
   Position *position = &t->context.position;
   RegSet regs = 0;
   FOR_EACH_SLOT (slot, t) {
     const Slot *assumed = &version->slots[slot_index(t, slot)];
-    if (is_thorough) {
-      weaken(t, slot, common_type(t->core, slot, assumed), slot->reg && regs & REG_BIT(slot->reg));
-      regs |= REG_BIT(slot->reg);
-    } else if (slot->is_constant && !is_distinctive(slot) && !is_same_type(slot, assumed)) {
-      weaken(t, slot, slot_type_of(t->core, slot), false);
-    }
+    weaken(t, slot, common_type(t->core, slot, assumed), slot->reg && regs & REG_BIT(slot->reg));
+    regs |= REG_BIT(slot->reg);
   }
-  if (is_thorough) {
-    position->room = MIN(position->room, version->position.room);
-    position->is_polled &= version->position.is_polled;
-  }
+  position->room = MIN(position->room, version->position.room);
+  position->is_polled &= version->position.is_polled;
 }
 
-// Bounds are worth having within a statement, but not a version each. Those of a loop's counter
-// stay the same from turn to turn, so they are only rounded.
-static void forget_bounds(Translator *t) {
-  enum { NARROW_COUNTER_BITS = 33 };
+// Exact bounds are worth having within a statement, but not a version each. Nor is the type of what
+// only a diagnostic will read.
+static void forget_details(Translator *t) {
   FOR_EACH_SLOT (slot, t) {
     bool is_needed = slot_is_callers(t, slot) || slot_is_in(t, slot, t->note->needed);
     if (!is_needed && !slot->is_dirty) *slot = (Slot){0};
-    if (slot->is_constant) continue;
-    if (slot->type == TYPE_INTEGER) slot->bits = INTEGER_BITS;
-    if (slot->type != TYPE_COUNTER) continue;
-    slot->bits = slot->bits <= NARROW_COUNTER_BITS ? NARROW_COUNTER_BITS : INTEGER_BITS + 1;
+    if (slot->is_constant || (slot->type != TYPE_INTEGER && slot->type != TYPE_COUNTER)) continue;
+    int widest = INTEGER_BITS + (slot->type == TYPE_COUNTER);
+    slot->bits = (uint8_t)(slot->bits <= NARROW_BITS ? NARROW_BITS : widest);
+  }
+}
+
+// A version that began with every register taken would spill one, and load it again at each turn.
+static void make_room_for_loop(Translator *t) {
+  enum { WANTED_VACANCIES = 4 };
+  if (!t->note->loop_reads) return;
+  FOR_EACH_SLOT (slot, t) {
+    if (!slot->reg || slot_is_in(t, slot, *t->note->loop_reads & t->note->needed)) continue;
+    RegSet kind = reg_is_double(slot->reg) ? DOUBLE_REGS : WORD_REGS;
+    if (__builtin_popcountll(kind & ~registers_in_slots(t)) >= WANTED_VACANCIES) continue;
+    store_slot(t, slot);
+    slot->reg = NO_REG;
   }
 }
 
@@ -235,9 +254,10 @@ static bool try_to_join(Translator *t, const Version *versions, int count, bool 
   if (!is_join && count < MAX_VERSIONS) return false;
   for (const Version *version = versions; version; version = version->next) {
     context_restore(&other, version->snapshot);
-    forget_differences(t, &other, count >= MAX_VERSIONS);
+    (count < MAX_VERSIONS ? forget_what_varies : forget_all_differences)(t, &other);
   }
-  forget_bounds(t);
+  make_room_for_loop(t);
+  forget_details(t);
   return false;
 }
 

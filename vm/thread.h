@@ -97,17 +97,17 @@ typedef struct ThreadList ThreadList;
 // A root block, so the collector sees what it points to.
 struct Thread {
   // What the interpreter and compiled code use on their fast paths.
-  const void *dispatch[MARKED_OPCODE_COUNT];
   Fiber *fiber;         // NULL outside a run.
   Value *stack_limit;   // The end of that fiber's stack.
   int32_t depth_left;   // Frames until "Stack overflow."
   int32_t depth_floor;  // Compiled code makes no call that would take `depth_left` below this.
   bool must_leave;      // `dispatch` leads out of the interpreter. Compiled code polls this.
   uint8_t left_compiled_code;  // A CompiledExit.
+  const NativeMethod *primitive;  // The one that is running, if any, for the sampler to read.
+  const void *dispatch[MARKED_OPCODE_COUNT];
   uint8_t heat[1 << HEAT_BITS];
   CoreClasses core;
   GcAllocator allocator;
-  const NativeMethod *primitive;  // The one that is running, if any, for the sampler to read.
 
   Vm *vm;
   Run *run;

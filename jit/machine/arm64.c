@@ -23,7 +23,7 @@ enum {
   ADD_NUMBER = 0x11000000, SUB_NUMBER = 0x51000000, SETS_FLAGS = 0x20000000,
   AND = 0x0a000000, ORR = 0x2a000000, EOR = 0x4a000000, LSLV = 0x1ac02000, LSRV = 0x1ac02400,
   MUL = 0x1b007c00, MSUB = 0x1b008000, SMULH = 0x1b407c00, UMULH = 0x1bc07c00, UDIV = 0x1ac00800,
-  CSEL = 0x1a800000, SXTW = 0x13407c00, UBFM = 0x53000000,
+  CSEL = 0x1a800000, UBFM = 0x53000000,
   SHIFTED_RIGHT = 1 << 22, SHIFTED_RIGHT_SIGNED = 2 << 22,
   STR = 0x39000000, STUR = 0x38000000, STR_INDEXED = 0x38206800, LOADS = 1 << 22,
   OF_DOUBLE = 1 << 26, STLR = 0x089ffc00,
@@ -212,7 +212,7 @@ void asm_integer_to_double(Assembler *a, Reg to, Reg from) { encode(a, WIDE | SC
 
 void asm_double_to_integer(Assembler *a, Width width, Reg to, Reg from) {
   encode(a, wide_if(width) | FCVTZS, to, from, 0);
-  if (width == BITS_32) return encode(a, WIDE | SXTW, to, to, 0);
+  if (width == BITS_32) return;
   // Too large a number has become the greatest integer, and must be the least.
   add_number(a, WIDE | SETS_FLAGS, X17, to, 1);
   encode(a, WIDE | CSEL | IF_OVERFLOW << 12, to, X17, to);

@@ -135,8 +135,8 @@ typedef enum { ASM_NEGATE, ASM_ABS, ASM_SQRT, ASM_FLOOR, ASM_CEIL, ASM_TRUNCATE 
 void asm_double(Assembler *a, Operation operation, Reg to, Reg left, Reg right);
 void asm_double_unary(Assembler *a, UnaryOperation operation, Reg to, Reg from);
 void asm_integer_to_double(Assembler *a, Reg to, Reg from);
-// With 64 bits, it gives what number_truncate does, or 0 for a NaN. With 32, a number that does not
-// fit gives some integer that does.
+// With 64 bits, it gives what number_truncate does, or 0 for a NaN. With 32, one that is negative
+// or does not fit gives some other number up to 2^32.
 void asm_double_to_integer(Assembler *a, Width width, Reg to, Reg from);
 
 // BELOW and NOT_BELOW are unsigned. For doubles there are EQUAL, LESS and AT_MOST, and none of them

@@ -22,7 +22,6 @@ enum {
   MOV_NUMBER = 0xc7,
   MOVZX_8 = 0x0fb6,
   MOVZX_16 = 0x0fb7,
-  MOVSXD = 0x63,
   LEA = 0x8d,
   TEST = 0x85,
   IMUL = 0x0faf,
@@ -228,7 +227,6 @@ void asm_integer_to_double(Assembler *a, Reg to, Reg from) {
 
 void asm_double_to_integer(Assembler *a, Width width, Reg to, Reg from) {
   encode(a, width, SCALAR(0x2c), to, from);
-  if (width == BITS_32) encode(a, BITS_64, MOVSXD, to, to);
 }
 
 // Comparisons
