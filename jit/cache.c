@@ -1,5 +1,6 @@
 #include "jit/cache.h"
 
+#include <fenv.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -13,6 +14,7 @@ enum {
   SPARE_STUBS = 128,
 };
 
+static const char REFUSED_MEMORY[] = "the system refused memory for code";
 static const char NO_MEMORY[] = "there was no memory to compile";
 
 void cache_drop(CodeCache *cache, const char *reason) {
@@ -20,8 +22,8 @@ void cache_drop(CodeCache *cache, const char *reason) {
   __atomic_add_fetch(&cache->generation, 1, __ATOMIC_RELEASE);
 }
 
-static bool give_up(CodeCache *cache) {
-  cache_drop(cache, "the system refused memory for code");
+static bool give_up(CodeCache *cache, const char *reason) {
+  cache_drop(cache, reason);
   cache->is_unusable = true;
   return false;
 }
@@ -69,7 +71,12 @@ static bool start_afresh(CodeCache *cache) {
 
 bool cache_prepare(CodeCache *cache) {
   if (cache->is_unusable || LOAD_RELAXED(cache->jit->is_stopped)) return false;
-  if (!cache->records && !start_afresh(cache)) return give_up(cache);
+  // A guard converts a value that may not be a number, and integers round like doubles only as
+  // usual.
+  if (fegetexcept() > 0 || fegetround() != FE_TONEAREST) {
+    return give_up(cache, "the host traps floating-point errors, or rounds in its own way");
+  }
+  if (!cache->records && !start_afresh(cache)) return give_up(cache, REFUSED_MEMORY);
   if (gc_husks_has_any(&cache->embedded)) {
     cache_drop(cache, "a class or a function that it used was collected");
   } else if (!cache_has_room(cache, 0)) {
@@ -109,5 +116,5 @@ void cache_embed(CodeCache *cache, const void *class_or_function) {
 }
 
 bool cache_write(CodeCache *cache, const Assembler *code) {
-  return code_memory_write(&cache->memory, code) || give_up(cache);
+  return code_memory_write(&cache->memory, code) || give_up(cache, REFUSED_MEMORY);
 }

@@ -30,7 +30,7 @@ struct Jit {
   JitObserver *observers;
   uint32_t broken_assumptions;
   Listener listener;
-  struct CodeCache *caches;  // Guarded by the thread list's lock.
+  struct CodeCache *caches;  // Guarded by the thread list's lock. A spare one has no thread.
 };
 
 typedef struct CodeCache {
@@ -42,6 +42,7 @@ typedef struct CodeCache {
   uint32_t code_generation;  // The one that the contents belong to.
   const char *drop_reason;
   bool is_unusable;  // The system has refused it memory.
+  uint32_t warm_up;  // How often the interpreter has asked, until that is enough.
   uint32_t times_full;
   WordMap places;  // From an instruction's address to its code, or else to a count of its visits.
 

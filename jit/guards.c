@@ -146,6 +146,9 @@ bool learn_integer(Translator *t, Slot *slot) {
   }
   t->pinned &= ~REG_BIT(slot->reg);
   refine(t, slot,
-         (Slot){.type = TYPE_INTEGER, .reg = integer, .bits = is_narrow ? 31 : INTEGER_BITS, .is_natural = is_narrow});
+         (Slot){.type = TYPE_INTEGER,
+                .reg = integer,
+                .bits = is_narrow ? 31 : INTEGER_BITS,
+                .is_natural = is_narrow});
   return true;
 }

@@ -26,6 +26,9 @@ void write_frames(Translator *t, int depth) {
 void save_frames(Translator *t, RegSet kept) {
   Assembler *a = t->code;
   store_all_slots(t, kept);
+  // C code saves these on its stack, where Boehm would take a dead value for a live one.
+  RegSet stale = gc_is_exact() ? 0 : REGS_KEPT_BY_C & ~registers_in_slots(t);
+  for (; stale; stale &= stale - 1) asm_move(a, (Reg)__builtin_ctzll(stale), number(0));
   write_frames(t, t->context.position.frame->depth);
   asm_load(a, BITS_64, REG_SCRATCH_2, THREAD_MEMBER(fiber));
   asm_store(a, BITS_64, MEMBER(REG_SCRATCH_2, Fiber, pc), pointer(t->next));

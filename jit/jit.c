@@ -14,6 +14,9 @@
 // These are counted on top. Each time that the cache fills, it takes twice as many.
 enum { HOT_VISITS = 300, MAX_DOUBLINGS = 10 };
 
+// Setting up a cache takes as long as this many times 256 visits, so a short script never does.
+enum { WARM_UP = 48, MAX_SPARE_CACHES = 4 };
+
 // In `places`, which holds counts below these, and addresses above.
 enum { MARKED_HOT = 1 << 20, REFUSED };
 
@@ -27,14 +30,22 @@ bool jit_is_supported(void) {
 
 // Caches
 
+static CodeCache *take_cache(Jit *jit, Thread *thread) {
+  SCOPED_LOCK(&thread->list->lock);
+  CodeCache *cache = jit->caches;
+  while (cache && cache->thread) cache = cache->next;
+  if (!cache) {
+    if (!(cache = calloc(1, sizeof *cache))) return NULL;
+    *cache = (CodeCache){.jit = jit, .next = jit->caches};
+    jit->caches = cache;
+  }
+  cache->thread = thread;
+  return thread->data[THREAD_DATA_JIT] = cache;
+}
+
 static CodeCache *cache_of(Thread *thread) {
   CodeCache *cache = thread->data[THREAD_DATA_JIT];
-  if (LIKELY(cache) || !(cache = calloc(1, sizeof *cache))) return cache;
-  Jit *jit = cache->jit = thread->vm->jit.context;
-  cache->thread = thread;
-  SCOPED_LOCK(&thread->list->lock);
-  cache->next = jit->caches;
-  return thread->data[THREAD_DATA_JIT] = jit->caches = cache;
+  return LIKELY(cache) ? cache : take_cache(thread->vm->jit.context, thread);
 }
 
 static void on_attach(void *context, const Event *event) {
@@ -42,13 +53,16 @@ static void on_attach(void *context, const Event *event) {
   if (jit->options.is_eager) memset(event->thread->heat, HEAT_HOT, sizeof event->thread->heat);
 }
 
+// A few caches are kept for threads to come, which are likely to run the same code, and may be too
+// short to compile it again. At shutdown all wait for jit_free.
 static void on_detach(void *context, const Event *event) {
   Jit *jit = context;
   CodeCache *cache = event->thread->data[THREAD_DATA_JIT];
   if (!cache) return;
-  cache->thread = NULL;
-  if (LOAD_RELAXED(jit->is_stopped)) return;  // It waits for jit_free.
-  event->thread->data[THREAD_DATA_JIT] = NULL;
+  event->thread->data[THREAD_DATA_JIT] = cache->thread = NULL;
+  int spares = 0;
+  for (const CodeCache *each = jit->caches; each; each = each->next) spares += !each->thread;
+  if (spares <= MAX_SPARE_CACHES || LOAD_RELAXED(jit->is_stopped)) return;
   CodeCache **link = &jit->caches;
   while (*link != cache) link = &(*link)->next;
   *link = cache->next;
@@ -78,7 +92,9 @@ static void forget_variable(Thread *thread) {
 void jit_mark_hot(Thread *thread, const Function *function) {
   CodeCache *cache = cache_of(thread);
   uint64_t *place = cache ? word_map_insert(&cache->places, (uintptr_t)function->code) : NULL;
-  if (place && *place < MARKED_HOT) *place = MARKED_HOT;
+  if (!place) return;
+  *place = MAX(*place, MARKED_HOT);
+  cache->warm_up = WARM_UP;
   *thread_heat_at(thread, function->code) = HEAT_HOT;
 }
 
@@ -124,6 +140,7 @@ static Value enter(CodeCache *cache, Thread *thread) {
 static bool run_hot_code(Thread *thread) {
   CodeCache *cache = cache_of(thread);
   if (!cache) return true;
+  if (UNLIKELY(cache->warm_up < WARM_UP) && !cache->jit->options.is_eager) return ++cache->warm_up;
   *thread_heat_at(thread, thread->fiber->pc) = HEAT_HOT;
   for (Fiber *fiber; (fiber = thread->fiber) && !LOAD_RELAXED(thread->must_leave);) {
     if (!frame_function(fiber->registers)) {

@@ -19,7 +19,7 @@
 // compiled code runs, but are whole by the time that anything else can look at them. So errors,
 // fibers, the collector and the diagnostics know nothing of the compiler.
 //
-// Each thread compiles for itself, so that nobody patches code which another processor is running.
+// Each thread has a cache of its own, so that nobody patches code which another is running.
 
 #ifndef NESTBOX_JIT_JIT_H
 #define NESTBOX_JIT_JIT_H

@@ -130,12 +130,8 @@ static void write_run_frame(CodeCache *cache, Assembler *a, const uint8_t *resum
   asm_jump_to(a, REG_SCRATCH);
 }
 
-// The method may wait for long, and Boehm would take a stale register that it saves for a pointer.
 static void write_run_native(CodeCache *cache, Assembler *a, const uint8_t *leave) {
   cache->routines.run_native = asm_here(a);
-  for (RegSet regs = REGS_KEPT_BY_C & ~REG_BIT(PC); regs; regs &= regs - 1) {
-    asm_move(a, (Reg)__builtin_ctzll(regs), number(0));
-  }
   asm_load(a, BITS_32, PC, global(a, PC, &cache->code_generation));
   asm_move(a, REG_ARGUMENT, in(REG_THREAD));
   asm_call_c(a, in(REG_SCRATCH_2));

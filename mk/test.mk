@@ -2,7 +2,8 @@
 
 PYTEST ?= $(firstword $(shell command -v pytest-3 pytest) pytest)
 TEST_JOBS ?= $(shell nproc)
-UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(filter-out \
+  $(if $(filter no,$(JIT)),%/jit_test.c),$(wildcard tests/unit/*_test.c)))
 UNIT_SUPPORT := $(call objects,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
 
 # GC=boehm or GC=concurrent runs every test under that collector, hosts and command line alike.

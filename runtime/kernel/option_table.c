@@ -48,7 +48,7 @@ const OptionSpec OPTION_TABLE[] = {
          "Log each collection's phases and a summary, to a file or else to standard error."),
     FLAG("GC", "gc-stress", gc_stress, "Collect very often, and check the heap each time."),
 
-    {"Compiler", "jit", OPTION_CHOICE, AT(jit), "on|off|always", "off", 0, 0,
+    {"Compiler", "jit", OPTION_CHOICE, AT(jit), "on|off|always", "on", 0, 0,
      "Compile hot code to machine code, or none, or all code the first time that it runs."},
 
     PATH("Timeline", "trace", OPTION_FILE, trace, "FILE.json",

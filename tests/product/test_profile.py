@@ -53,7 +53,7 @@ def test_known_shares(tmp_path: Path) -> None:
 def test_known_shares_in_code_with_no_loop_or_call(tmp_path: Path) -> None:
     step = "x = x * 0.5 + 1\n"
     methods = "".join(
-        f"static {name[5:]} {{\nvar x = 1\n{step * 30 * share}}}\n"
+        f"static {name[5:]} {{\nvar x = __x = (__x || 0) + 1\n{step * 30 * share}}}\n"
         for name, share in WORK_SHARES.items()
     )
     source = f"""

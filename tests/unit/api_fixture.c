@@ -48,7 +48,12 @@ WrenConfiguration fixture_configuration(void) {
 }
 
 WrenVM *fixture_start(WrenConfiguration configuration, const char *options) {
-  unsetenv("NESTBOX_OPTIONS");
+  const char *jit_mode = getenv("NESTBOX_TEST_JIT");  // From `make suite JIT_MODE=...`.
+  SCOPED_BUFFER(defaults);
+  if (jit_mode && *jit_mode && !(options && strstr(options, "--jit"))) {
+    buffer_printf(&defaults, "--jit=%s", jit_mode);
+  }
+  setenv("NESTBOX_OPTIONS", buffer_text(&defaults), true);
   WrenVM *vm = nestboxNewVM(&configuration, options);
   ck_assert_ptr_nonnull(vm);
   ck_assert_str_eq(

@@ -1,0 +1,162 @@
+"""Compiled code does what the interpreter does, and can be stopped and seen as that can."""
+
+from collections import Counter
+from pathlib import Path
+
+import hot_programs
+import pytest
+from harness import Result, run, write_script
+from profile_support import read_folded, share_under
+
+COLLECTORS = ["--gc=boehm", "--gc=concurrent"]
+
+
+def compiled(folder: Path, source: str, *flags: str, status: int = 0) -> Result:
+    return run("--jit=on", *flags, write_script(folder, source), status=status)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_generated_program_runs_as_in_the_interpreter(seed: int, tmp_path: Path) -> None:
+    hot_programs.compare(seed, tmp_path, [COLLECTORS[seed % 2]])
+
+
+@pytest.mark.parametrize("seed", range(40, 44))
+def test_a_generated_program_survives_stress(seed: int, tmp_path: Path) -> None:
+    hot_programs.compare(seed, tmp_path, [COLLECTORS[seed % 2], "--gc-stress"])
+
+
+@pytest.mark.parametrize("limit", [16, 17, 18, 700, 2001, 2002, 2003])
+def test_the_stack_overflows_at_the_same_depth(limit: int, tmp_path: Path) -> None:
+    script = write_script(
+        tmp_path,
+        """
+        class Dive {
+          static down(n) { 1 + step(__depth = n) }
+          static step(n) { onward(n + 1) }
+          static onward(n) { down(n + 1) }
+          static depth { __depth }
+        }
+        var depths = {}
+        for (turn in 1..300) {
+          Fiber.new { Dive.down(0) }.try()
+          depths[Dive.depth] = true
+        }
+        System.print(depths)
+        Dive.down(0)
+        """,
+    )
+    results = [
+        run(f"--jit={mode}", f"--max-depth={limit}", script, status=70)
+        for mode in ("off", "on", "always")
+    ]
+    assert results[0].stderr.startswith("Stack overflow.")
+    assert len({(result.stdout, result.stderr) for result in results}) == 1
+
+
+def test_spin_waits_end(tmp_path: Path) -> None:
+    source = """
+        import "thread" for Thread
+        class Flag {
+          construct new() {}
+          isSet { _isSet }
+          set() { _isSet = true }
+        }
+        var Variable = false
+        var Turns = 0
+        var flag = Flag.new()
+        var list = [false]
+        var grown = []
+        var map = {}
+        var waiter = Thread.start {
+          while (!Variable) Turns = Turns + 1
+          while (!flag.isSet) Turns = Turns + 1
+          while (!list[0]) Turns = Turns + 1
+          while (grown.count == 0) Turns = Turns + 1
+          while (!map[1]) Turns = Turns + 1
+          return "done"
+        }
+        for (release in [Fn.new { Variable = true }, Fn.new { flag.set() }, Fn.new { list[0] = 1 },
+            Fn.new { grown.add(1) }, Fn.new { map[1] = 1 }]) {
+          var enough = Turns + 50000
+          while (Turns < enough) {}
+          release.call()
+        }
+        System.print(waiter.join())
+        """
+    assert compiled(tmp_path, source).stdout == "done\n"
+
+
+def test_another_thread_may_assign_to_what_was_taken_for_a_constant(tmp_path: Path) -> None:
+    source = """
+        import "thread" for Thread
+        class Gate {
+          static state { __state }
+          static state=(value) { __state = value }
+        }
+        Gate.state = "shut"
+        var Turns = 0
+        var waiter = Thread.start {
+          while (Gate.state == "shut") Turns = Turns + 1
+          return Gate.state
+        }
+        while (Turns < 50000) {}
+        Gate.state = "open"
+        System.print(waiter.join())
+        """
+    assert compiled(tmp_path, source).stdout == "open\n"
+
+
+@pytest.mark.parametrize(
+    "endless",
+    [
+        "while (true) {}",
+        "for (i in 0..1e15) {}",
+        "class Tree {\n static fork(n) { n > 0 && fork(n - 1) || n > 0 && fork(n - 1) }\n}\n"
+        "Tree.fork(99)",
+        "var other = Fiber.new {\n while (true) Fiber.yield()\n}\nwhile (true) other.call()",
+    ],
+)
+def test_a_timeout_reaches_any_loop(endless: str, tmp_path: Path) -> None:
+    assert "imed out" in compiled(tmp_path, endless, "--timeout=50ms", status=70).stderr
+
+
+def test_samples_go_to_inlined_methods(tmp_path: Path) -> None:
+    source = """
+        class Work {
+          static heavy(x) { ((x + 1).sqrt + 2).sqrt / (x + 3).sqrt / (x + 4).sqrt / (x + 5).sqrt }
+          static light(x) { x }
+          static all() {
+            var sum = 0
+            for (i in 0...8000000) {
+              sum = light(sum)
+              sum = heavy(sum)
+            }
+          }
+        }
+        Work.all()
+        """
+    compiled(tmp_path, source, f"--profile={tmp_path / 'cpu.folded'}")
+    stacks = read_folded(tmp_path / "cpu.folded")
+    assert share_under(stacks, "Work.all()", "Work.heavy(_)") > 50
+
+
+def test_allocation_samples_count_what_is_allocated_in_line(tmp_path: Path) -> None:
+    source = """
+        class Pair {
+          construct new(a, b, c) { _a = _b = _c = a }
+        }
+        class Make {
+          static pair() { Pair.new(1, 2, 3) }
+          static list() { [1, 2, 3, 4, 5] }
+        }
+        for (i in 0...8000000) {
+          Make.pair()
+          Make.list()
+        }
+        """
+    compiled(tmp_path, source, f"--alloc-profile={tmp_path / 'new.folded'}")
+    by_maker: Counter[str] = Counter()
+    for stack, size in read_folded(tmp_path / "new.folded").items():
+        by_maker[next((frame for frame in stack if frame.startswith("Make.")), "")] += size
+    assert by_maker["Make.pair()"] == pytest.approx(32 * 8e6, rel=0.2)
+    assert by_maker["Make.list()"] == pytest.approx(64 * 8e6, rel=0.2)
