@@ -7,7 +7,8 @@
 // Address space, of which a typical program touches a hundredth.
 enum {
   MAX_CODE_SIZE = 4 << 20,
-  STUBS_SIZE = MAX_STUBS * STUB_CODE_SIZE,
+  MAX_LITERALS = 8192,
+  CODE_OFFSET = MAX_LITERALS * sizeof(double) + (size_t)MAX_STUBS * STUB_CODE_SIZE,
   MAX_RECORDS_SIZE = 32 << 20,
   // The most that one instruction takes, which may be a call that needs a survey.
   SPARE_RECORDS_SIZE = MAX_SURVEYED_CODE / SHORTEST_INSTRUCTION * 128,
@@ -31,7 +32,8 @@ static bool give_up(CodeCache *cache, const char *reason) {
 static void free_contents(CodeCache *cache) {
   word_map_free(&cache->places);
   word_map_free(&cache->surveys);
-  cache->places = cache->surveys = (WordMap){0};
+  word_map_free(&cache->literals);
+  cache->places = cache->surveys = cache->literals = (WordMap){0};
   gc_husks_clear(&cache->embedded);
   if (cache->records) munmap(cache->records, MAX_RECORDS_SIZE);
   cache->records = NULL;
@@ -54,7 +56,7 @@ void cache_empty(CodeCache *cache) {
 
 static bool start_afresh(CodeCache *cache) {
   bool has_routines = cache->memory.fixed;
-  if (!has_routines && !code_memory_open(&cache->memory, STUBS_SIZE + MAX_CODE_SIZE)) return false;
+  if (!has_routines && !code_memory_open(&cache->memory, CODE_OFFSET + MAX_CODE_SIZE)) return false;
   void *records = mmap(NULL, MAX_RECORDS_SIZE, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (records == MAP_FAILED) return false;
@@ -65,7 +67,7 @@ static bool start_afresh(CodeCache *cache) {
   cache->entries = cache_allocate(cache, CODE_ENTRY_COUNT * sizeof(CodeEntry));
   cache->buffer = cache_allocate(cache, CODE_BUFFER_SIZE);
   cache->stubs = cache_allocate(cache, MAX_STUBS * sizeof(Stub));
-  cache->code_start = cache->code_end = cache->memory.start + STUBS_SIZE;
+  cache->code_start = cache->code_end = cache->memory.start + CODE_OFFSET;
   return (has_routines || routines_write(cache)) && code_memory_renew(&cache->memory);
 }
 
@@ -113,6 +115,18 @@ Survey *cache_survey(CodeCache *cache, const Function *function) {
 
 void cache_embed(CodeCache *cache, const void *class_or_function) {
   if (!gc_husks_watch(&cache->embedded, class_or_function)) cache_drop(cache, NO_MEMORY);
+}
+
+const uint8_t *cache_literal(CodeCache *cache, Value value) {
+  size_t count = cache->literals.count;
+  uint64_t *known = count < MAX_LITERALS ? word_map_insert(&cache->literals, value) : NULL;
+  if (known && !*known) {
+    double literal = as_number(value);
+    const uint8_t *place = cache->memory.start + count * sizeof literal;
+    cache_write(cache, &(Assembler){(uint8_t *)&literal, sizeof literal, place});
+    *known = (uintptr_t)place;
+  }
+  return known ? (const uint8_t *)(uintptr_t)*known : NULL;
 }
 
 bool cache_write(CodeCache *cache, const Assembler *code) {

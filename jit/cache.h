@@ -1,6 +1,7 @@
 // A thread's code cache: its machine code, and the compiler's records of it.
 //
-//   | routines | ...stubs <-- | --> code... |        | entries | stubs | surveys, snapshots... |
+//   | routines | doubles... | ...stubs <-- | --> code... |    | entries | stubs | surveys,
+//   snapshots... |
 //
 // Both only grow, and are dropped whole: when either is full, when something that the code assumes
 // has ceased to hold, and when the thread ends. What is still hot is then compiled again.
@@ -58,7 +59,8 @@ typedef struct CodeCache {
   CodeEntry *entries;
   Stub *stubs;
   uint32_t stub_count, written_stub_count;
-  WordMap surveys;  // From a Function.
+  WordMap literals;  // From a number, as a Value.
+  WordMap surveys;   // From a Function.
   GcHusks embedded;
   const Snapshot *last_snapshot;
 } CodeCache;
@@ -97,6 +99,9 @@ static inline void *cache_next_record(const CodeCache *cache) {
 // These two drop the cache if malloc fails, and the code that is being compiled is then never run.
 Survey *cache_survey(CodeCache *cache, const Function *function);
 void cache_embed(CodeCache *cache, const void *class_or_function);
+
+// Returns where the code can load the number from, or NULL if there is no room for it.
+const uint8_t *cache_literal(CodeCache *cache, Value value);
 
 // Makes the cache unusable if it fails.
 bool cache_write(CodeCache *cache, const Assembler *code);

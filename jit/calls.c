@@ -159,25 +159,44 @@ static void pop_frame(Translator *t, const Send *send) {
   routines_add_depth(t->code, 1);
 }
 
-// The arguments stay in their machine registers, and the callee's context says which those are.
+// Arguments that are in machine registers are passed in them, each in the same one at every call.
+static const Snapshot *pass_arguments(Translator *t, const Send *send, Survey *survey) {
+  const Function *function = survey->function;
+  int first = slot_index(t, send->window), count = function->arity + 1;
+  Context callee = {.position = {inline_frame_for(t->cache, survey, NULL, NULL), function->code,
+                                 .room = (uint8_t)function->frame_size}};
+  RegSet words = WORD_REGS, doubles = DOUBLE_REGS;
+  SlotSet pending = 0;
+  FOR_EACH_SLOT (slot, t) {
+    int index = slot_index(t, slot);
+    if (index < first) store_slot(t, slot);
+    if (index < first || index >= first + count) continue;
+    RegSet *vacant = slot->type == TYPE_DOUBLE ? &doubles : &words;
+    if (!*vacant) store_slot(t, slot);
+    callee.slots[index] = *slot;
+    callee.slots[index].reg = slot->reg && *vacant ? (Reg)__builtin_ctzll(*vacant) : NO_REG;
+    if (callee.slots[index].reg) pending |= slot_bit(index);
+    *vacant &= *vacant - 1;
+  }
+  move_into_place(t, callee.slots, pending);
+  memmove(callee.slots, callee.slots + first, (size_t)count * sizeof(Slot));
+  memset(callee.slots + count, 0, (size_t)first * sizeof(Slot));
+  forget_window(send);
+  store_all_slots(t, 0);
+  return context_save(t->cache, &callee);
+}
+
 static void call_compiled(Translator *t, const Send *send, Survey *survey) {
   Assembler *a = t->code;
   const Function *function = survey->function;
-  Context callee;
-  callee.position = (Position){inline_frame_for(t->cache, survey, NULL, NULL), function->code,
-                               .room = (uint8_t)function->frame_size};
-  memset(callee.slots, 0, function->frame_size * sizeof(Slot));
-  memcpy(callee.slots, send->window, (function->arity + 1U) * sizeof(Slot));
-  forget_window(send);
-  store_all_slots(t, 0);
-
+  const Snapshot *callee = pass_arguments(t, send, survey);
   const Slot *header = send->window - FRAME_HEADER_SIZE;
   asm_store(a, BITS_64, slot_address(t, header), pointer(function));
   asm_store(a, BITS_64, slot_address(t, header + 1), pointer(t->next));
   asm_add(a, REG_FRAME, REG_FRAME, number(slot_address(t, send->window).offset));
   routines_add_depth(a, -1);
   stub_add(t->cache, a,
-           (Stub){context_save(t->cache, &callee), "compiled code called it", .kind = STUB_CALL,
+           (Stub){callee, "compiled code called it", .kind = STUB_CALL,
                   .attempt.arrival = ARRIVES_WITH_OTHERS});
   pop_frame(t, send);
   finish_call(t, send);

@@ -117,18 +117,14 @@ const Function *learn_function(Translator *t, Slot *closure) {
 }
 
 // A number is an integer if converting it there and back gives the same bits. That rules out -0,
-// and anything that is not a number, which unboxes as a NaN. A 32-bit conversion also bounds it,
-// and shows that it is not negative.
-bool learn_integer(Translator *t, Slot *slot) {
+// and anything that is not a number, which unboxes as a NaN.
+Reg convert_exactly(Translator *t, Slot *slot, Width width) {
   Assembler *a = t->code;
-  if (slot->is_constant || (slot->type != TYPE_UNKNOWN && slot->type != TYPE_DOUBLE)) {
-    return slot->type == TYPE_INTEGER;
-  }
-  if (!observe(t, slot) || !value_is_small_integer(seen_in(t, slot))) return false;
-  bool is_narrow = as_number(seen_in(t, slot)) >= 0 && as_number(seen_in(t, slot)) < 0x1p31;
+  RegSet pinned = t->pinned;
   Reg unboxed = slot->type == TYPE_DOUBLE ? use(t, slot) : REG_DOUBLE_SCRATCH;
   t->pinned |= REG_BIT(slot->reg);
   Reg integer = take_register(t, TYPE_INTEGER);
+  t->pinned = pinned | REG_BIT(integer);
   if (slot->type == TYPE_DOUBLE) {
     asm_move(a, REG_SCRATCH, in(unboxed));
   } else {
@@ -136,19 +132,29 @@ bool learn_integer(Translator *t, Slot *slot) {
     asm_integer(a, ASM_SUBTRACT, BITS_64, REG_SCRATCH, value, in(REG_OFFSET));
     asm_move(a, unboxed, in(REG_SCRATCH));
   }
-  asm_double_to_integer(a, is_narrow ? BITS_32 : BITS_64, integer, unboxed);
+  asm_double_to_integer(a, width, integer, unboxed);
   asm_integer_to_double(a, REG_DOUBLE_SCRATCH, integer);
   asm_move(a, REG_SCRATCH_2, in(REG_DOUBLE_SCRATCH));
   guard_against(t, asm_compare(a, REG_SCRATCH, UNEQUAL, in(REG_SCRATCH_2)), TROUBLE_TYPE);
-  if (!is_narrow) {
-    guard_against(t, asm_is_outside(a, integer, -(INT64_C(1) << INTEGER_BITS), INTEGER_BITS + 1),
-                  TROUBLE_TYPE);
+  return integer;
+}
+
+void guard_integer_range(Translator *t, Reg integer, Trouble trouble) {
+  int64_t least = -(INT64_C(1) << INTEGER_BITS);
+  guard_against(t, asm_is_outside(t->code, integer, least, INTEGER_BITS + 1), trouble);
+}
+
+// A 32-bit conversion needs no other guard, and shows that the number is small and not negative.
+bool learn_integer(Translator *t, Slot *slot) {
+  if (slot->is_constant || (slot->type != TYPE_UNKNOWN && slot->type != TYPE_DOUBLE)) {
+    return slot->type == TYPE_INTEGER;
   }
-  t->pinned &= ~REG_BIT(slot->reg);
+  if (!observe(t, slot) || !value_is_small_integer(seen_in(t, slot))) return false;
+  bool is_narrow = as_number(seen_in(t, slot)) >= 0 && as_number(seen_in(t, slot)) < 0x1p31;
+  Reg integer = convert_exactly(t, slot, is_narrow ? BITS_32 : BITS_64);
+  if (!is_narrow) guard_integer_range(t, integer, TROUBLE_TYPE);
+  uint8_t bits = is_narrow ? 31 : INTEGER_BITS;
   refine(t, slot,
-         (Slot){.type = TYPE_INTEGER,
-                .reg = integer,
-                .bits = is_narrow ? 31 : INTEGER_BITS,
-                .is_natural = is_narrow});
+         (Slot){.type = TYPE_INTEGER, .reg = integer, .bits = bits, .is_natural = is_narrow});
   return true;
 }

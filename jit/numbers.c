@@ -88,10 +88,7 @@ static void integer_arithmetic(Translator *t, const Send *send, Operation operat
   } else {
     guard_against(t, asm_multiply_overflows(a, result, left, right), TROUBLE_INTEGER);
   }
-  if (bits > INTEGER_BITS) {
-    guard_against(t, asm_is_outside(a, result, -(INT64_C(1) << INTEGER_BITS), INTEGER_BITS + 1),
-                  TROUBLE_INTEGER);
-  }
+  if (bits > INTEGER_BITS) guard_integer_range(t, result, TROUBLE_INTEGER);
   if (operation == ASM_MULTIPLY && !is_natural && !is_positive_constant(y) && x != y) {
     guard_sign_of_product(t, result, left, right);
   }
@@ -149,12 +146,9 @@ static void divide_by_constant(Assembler *a, Reg to, Reg dividend, uint64_t divi
   asm_integer(a, ASM_SHIFT_RIGHT, BITS_64, to, dividend, number(shift));
 }
 
-static bool modulo(Translator *t, Send *send, UNUSED int variant) {
+static void assign_remainder(Translator *t, const Send *send, Reg dividend, int bits) {
   Assembler *a = t->code;
-  if (!learn_division(t, send)) return !t->is_finished && call_math(t, send, 0);
-  Slot *x = send->values[0], *y = send->values[1];
-  Reg dividend = use(t, x);
-  Source divisor = use_source(t, y);
+  Source divisor = use_source(t, send->values[1]);
   Reg result = take_register(t, TYPE_INTEGER);
   if (divisor.reg) {
     asm_remainder(a, result, dividend, divisor.reg);
@@ -165,7 +159,31 @@ static bool modulo(Translator *t, Send *send, UNUSED int variant) {
   } else {
     asm_integer(a, ASM_AND, BITS_64, result, dividend, number(divisor.number - 1));
   }
-  assign_integer(t, send, result, MIN(x->bits, y->bits), true);
+  assign_integer(t, send, result, MIN(bits, send->values[1]->bits), true);
+}
+
+// Hashes and random number generators take the remainder of a product that is too large to be held
+// as an integer, though it is whole and fits in a register.
+static bool large_modulo(Translator *t, const Send *send) {
+  Slot *x = send->values[0], *y = send->values[1];
+  double seen = as_number(seen_in(t, x));
+  if (x->type != TYPE_DOUBLE || x->is_constant || !(seen >= 0x1p52 && seen < 0x1p63) ||
+      had_trouble(t, TROUBLE_INTEGER) || (y->is_constant && !is_positive_constant(y)) ||
+      !learn_integer(t, y)) {
+    return false;
+  }
+  guard_at_least(t, y, 1);
+  Reg dividend = convert_exactly(t, x, BITS_64);
+  guard_against(t, asm_compare(t->code, dividend, LESS, number(0)), TROUBLE_INTEGER);
+  assign_remainder(t, send, dividend, INTEGER_BITS);
+  return true;
+}
+
+static bool modulo(Translator *t, Send *send, UNUSED int variant) {
+  if (!learn_division(t, send)) {
+    return !t->is_finished && (large_modulo(t, send) || (!t->is_finished && call_math(t, send, 0)));
+  }
+  assign_remainder(t, send, use(t, send->values[0]), send->values[0]->bits);
   return true;
 }
 
@@ -177,10 +195,25 @@ static bool is_floored(Translator *t, const Send *send) {
          (next->result == next->operand || !slot_set_has(t->note[2].live, next->operand));
 }
 
+// Guards that the quotient is whole, if it is wanted so and likely to be, as when an even number is
+// halved.
+static bool is_exact_halving(Translator *t, const Send *send) {
+  Slot *x = send->values[0];
+  int64_t divisor = slot_integer(send->values[1]);
+  if (x->type != TYPE_INTEGER || (divisor & (divisor - 1)) || had_trouble(t, TROUBLE_INTEGER) ||
+      !slot_is_in(t, send->result, t->note[1].wanted_whole) || !is_whole(predict(t, send))) {
+    return false;
+  }
+  asm_integer(t->code, ASM_AND, BITS_64, REG_SCRATCH, use(t, x), number(divisor - 1));
+  guard_against(t, asm_compare(t->code, REG_SCRATCH, UNEQUAL, number(0)), TROUBLE_INTEGER);
+  return true;
+}
+
 static bool divide(Translator *t, Send *send, UNUSED int variant) {
   Slot *x = send->values[0], *y = send->values[1];
   if (!learn_numbers(t, send)) return false;
-  if (is_positive_constant(y) && is_floored(t, send) && learn_division(t, send)) {
+  if (is_positive_constant(y) && (is_floored(t, send) || is_exact_halving(t, send)) &&
+      learn_division(t, send)) {
     Reg dividend = use(t, x), result = take_register(t, TYPE_INTEGER);
     divide_by_constant(t->code, result, dividend, (uint64_t)slot_integer(y));
     assign_integer(t, send, result, x->bits, true);

@@ -21,6 +21,13 @@ static void load_value(Translator *t, Address place, Value seen, Slot *result) {
   assign(t, result, (Slot){.reg = value}, seen);
 }
 
+void guard_not_marking(Translator *t) {
+  if (!gc_is_exact()) return;
+  asm_move(t->code, REG_SCRATCH, pointer(&gc_barrier_is_on));
+  guard_against(t, asm_compare_memory(t->code, BITS_8, at(REG_SCRATCH, 0), UNEQUAL, number(0)),
+                TROUBLE_BARRIER);
+}
+
 void store_with_barrier(Translator *t, Address place, const Slot *value) {
   Assembler *a = t->code;
   if (had_trouble(t, TROUBLE_BARRIER)) {
@@ -30,10 +37,8 @@ void store_with_barrier(Translator *t, Address place, const Slot *value) {
     asm_move(a, REG_ARGUMENT, in(REG_SCRATCH));
     end_plain_call(t, gc_shade, saved);
     asm_land(a, erases_nothing);
-  } else if (gc_is_exact()) {
-    asm_move(a, REG_SCRATCH, pointer(&gc_barrier_is_on));
-    guard_against(t, asm_compare_memory(a, BITS_8, at(REG_SCRATCH, 0), UNEQUAL, number(0)),
-                  TROUBLE_BARRIER);
+  } else {
+    guard_not_marking(t);
   }
   asm_store_release(a, BITS_64, place, boxed(t, value, REG_SCRATCH));
 }

@@ -34,39 +34,76 @@ static uint64_t are_unequal_strings(const String *a, const String *b) {
   return !string_equals(a, b);
 }
 
-// SCRATCH ends up 0 if they are equal. Only two strings that begin alike may need C.
-static bool compare_strings(Translator *t, const Send *send) {
+// Even the shortest string has room for a word, though what follows its end may be anything.
+static void compare_with_short_text(Assembler *a, Reg string, const String *text) {
+  int64_t word = 0;
+  memcpy(&word, text->bytes, text->length);
+  asm_load(a, BITS_32, REG_SCRATCH, MEMBER(string, String, length));
+  asm_integer(a, ASM_XOR, BITS_32, REG_SCRATCH, REG_SCRATCH, number(text->length));
+  if (text->length == 0) return;
+  asm_load(a, text->length == 1 ? BITS_8 : BITS_64, REG_SCRATCH_2, MEMBER(string, String, bytes));
+  asm_integer(a, ASM_XOR, BITS_64, REG_SCRATCH_2, REG_SCRATCH_2, number(word));
+  if (text->length > 1) {
+    int excess_bits = 8 * (int)(sizeof word - text->length);
+    asm_integer(a, ASM_SHIFT_LEFT, BITS_64, REG_SCRATCH_2, REG_SCRATCH_2, number(excess_bits));
+  }
+  asm_integer(a, ASM_OR, BITS_64, REG_SCRATCH, REG_SCRATCH, in(REG_SCRATCH_2));
+}
+
+// Only two strings that begin alike need C.
+static void compare_texts(Translator *t, Slot *x, Slot *y) {
   Assembler *a = t->code;
+  Reg left = use(t, x), right = use(t, y);
+  asm_load(a, BITS_8, REG_SCRATCH, MEMBER(left, String, bytes));
+  asm_load(a, BITS_8, REG_SCRATCH_2, MEMBER(right, String, bytes));
+  asm_integer(a, ASM_XOR, BITS_32, REG_SCRATCH, REG_SCRATCH, in(REG_SCRATCH_2));
+  Skip begins_otherwise = asm_skip(a, asm_compare(a, REG_SCRATCH, UNEQUAL, number(0)));
+  Skip is_same = asm_skip(a, asm_compare(a, left, EQUAL, in(right)));
+  call_with_values(t, are_unequal_strings, x, y);
+  asm_land(a, is_same);
+  asm_land(a, begins_otherwise);
+}
+
+// Either of those two leaves 0 in SCRATCH if they are equal.
+static bool compare_strings(Translator *t, const Send *send) {
   Slot *x = send->values[0], *y = send->values[1];
   bool wants_equal = send->symbol == SYMBOL_EQUAL;
   const Class *class = learn_class(t, y);
   if (!class) return false;
   if (class != t->core->string) return assign_bool(t, send, !wants_equal);
   if (!observe(t, x) || !observe(t, y)) return false;
-
-  Reg left = use(t, x), right = use(t, y);
-  asm_load(a, BITS_8, REG_SCRATCH, MEMBER(left, String, bytes));
-  asm_load(a, BITS_8, REG_SCRATCH_2, MEMBER(right, String, bytes));
-  asm_integer(a, ASM_XOR, BITS_32, REG_SCRATCH, REG_SCRATCH, in(REG_SCRATCH_2));
-  Skip begins_otherwise = asm_skip(a, asm_compare(a, REG_SCRATCH, UNEQUAL, number(0)));
-  if (y->is_constant && as_string(y->constant)->length <= 1) {
-    asm_load(a, BITS_32, REG_SCRATCH, MEMBER(left, String, length));
-    asm_integer(a, ASM_XOR, BITS_32, REG_SCRATCH, REG_SCRATCH,
-                number(as_string(y->constant)->length));
+  if (y->is_constant && as_string(y->constant)->length <= sizeof(Value)) {
+    compare_with_short_text(t->code, use(t, x), as_string(y->constant));
   } else {
-    Skip is_same = asm_skip(a, asm_compare(a, left, EQUAL, in(right)));
-    call_with_values(t, are_unequal_strings, x, y);
-    asm_land(a, is_same);
+    compare_texts(t, x, y);
   }
-  asm_land(a, begins_otherwise);
-  Flags flags = asm_compare(a, REG_SCRATCH, wants_equal ? EQUAL : UNEQUAL, number(0));
+  Flags flags = asm_compare(t->code, REG_SCRATCH, wants_equal ? EQUAL : UNEQUAL, number(0));
   branch_on(t, send, flags, predict(t, send) == VALUE_TRUE);
+  return true;
+}
+
+// A number equals a constant if their bits do, but for the sign of 0. So it need not be unboxed.
+static bool compare_boxed_number(Translator *t, const Send *send) {
+  Assembler *a = t->code;
+  Slot *x = send->values[0], *y = send->values[1];
+  if (x->type != TYPE_UNKNOWN || x->is_constant || !y->is_constant || y->type != TYPE_INTEGER ||
+      outlives(t, send, x) || !observe(t, x) || !is_number(seen_in(t, x))) {
+    return false;
+  }
+  Reg value = use(t, x);
+  guard_against(t, asm_subtract_borrows(a, REG_SCRATCH, value, REG_OFFSET), TROUBLE_TYPE);
+  int64_t bits = (int64_t)(y->constant - NUMBER_OFFSET);
+  if (bits == 0) asm_add(a, REG_SCRATCH, REG_SCRATCH, in(REG_SCRATCH));
+  bool wants_equal = send->symbol == SYMBOL_EQUAL;
+  branch_on(t, send, asm_compare(a, REG_SCRATCH, wants_equal ? EQUAL : UNEQUAL, number(bits)),
+            (as_number(seen_in(t, x)) == as_number(y->constant)) == wants_equal);
   return true;
 }
 
 static bool guard_flag(Translator *t, Slot *slot, ClassFlags flag) {
   Assembler *a = t->code;
-  if (t->attempt.failures < CLASSES_BEFORE_FLAGS || slot_class(t->core, slot)) return false;
+  if (t->is_finished || t->attempt.failures < CLASSES_BEFORE_FLAGS || slot_class(t->core, slot))
+    return false;
   Value seen = seen_in(t, slot);
   if (!is_object(seen) || !(as_object(seen)->class->flags & flag)) return false;
   guard_object(t, slot);
@@ -96,6 +133,7 @@ bool translate_operator(Translator *t, Send *send, const Class *class) {
     case SYMBOL_EQUAL:
     case SYMBOL_NOT_EQUAL:
       if (class == t->core->string) return compare_strings(t, send);
+      if (!class && compare_boxed_number(t, send)) return true;
       return class != t->core->number && is_plain(t, send, class, CLASS_PLAIN_EQUALS) &&
              compare_identities(t, send);
     case SYMBOL_NOT:

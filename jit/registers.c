@@ -99,13 +99,21 @@ static void unbox_from_frame(Translator *t, const Slot *slot, SlotType type, Reg
   if (type == TYPE_INTEGER) asm_double_to_integer(a, BITS_64, to, REG_DOUBLE_SCRATCH);
 }
 
+static void load_double(Translator *t, Value constant, Reg to) {
+  int64_t bits = (int64_t)(constant - NUMBER_OFFSET);
+  const uint8_t *literal = bits ? cache_literal(t->cache, constant) : NULL;
+  if (literal) return asm_load_literal(t->code, to, literal);
+  asm_move(t->code, to, number(bits));
+}
+
 void load_as(Translator *t, const Slot *slot, SlotType type, Reg to) {
   Assembler *a = t->code;
   if (type < TYPE_DOUBLE) {
     asm_move(a, to, boxed(t, slot, to));
+  } else if (slot->is_constant && type == TYPE_DOUBLE) {
+    load_double(t, slot->constant, to);
   } else if (slot->is_constant) {
-    int64_t bits = (int64_t)(slot->constant - NUMBER_OFFSET);
-    asm_move(a, to, number(type == TYPE_DOUBLE ? bits : slot_integer(slot)));
+    asm_move(a, to, number(slot_integer(slot)));
   } else if (!slot->reg) {
     unbox_from_frame(t, slot, type, to);
   } else if (slot->type != type) {

@@ -27,10 +27,7 @@ void routines_check_outcome(const Routines *routines, Assembler *a) {
 }
 
 void routines_add_depth(Assembler *a, int change) {
-  if (change == 0) return;
-  asm_load(a, BITS_32, REG_SCRATCH_2, THREAD(depth_left));
-  asm_add(a, REG_SCRATCH_2, REG_SCRATCH_2, number(change));
-  asm_store(a, BITS_32, THREAD(depth_left), in(REG_SCRATCH_2));
+  if (change != 0) asm_add_to_memory(a, THREAD(depth_left), (int8_t)change);
 }
 
 static void load_fiber(Assembler *a, Reg fiber) {

@@ -58,7 +58,7 @@ MUST_CHECK bool routines_write(struct CodeCache *cache);
 
 // Takes the `interrupted` way if SCRATCH calls for it.
 void routines_check_outcome(const Routines *routines, Assembler *a);
-// Adds to the thread's `depth_left`, using SCRATCH_2.
+// Adds to the thread's `depth_left`.
 void routines_add_depth(Assembler *a, int change);
 
 #endif

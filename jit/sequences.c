@@ -90,6 +90,26 @@ static bool set_element(Translator *t, Send *send, UNUSED int variant) {
   return true;
 }
 
+// Neither value is erased, but the marker might pass each place while the other has it.
+static bool swap_elements(Translator *t, Send *send, UNUSED int variant) {
+  Assembler *a = t->code;
+  if (had_trouble(t, TROUBLE_ELEMENT) || had_trouble(t, TROUBLE_BARRIER) ||
+      !learn_integer(t, send->values[1]) || !learn_integer(t, send->values[2])) {
+    return false;
+  }
+  Reg first = use(t, send->values[1]), second = use(t, send->values[2]);
+  Reg store = load_store(t, send->values[0], REG_SCRATCH);
+  guard_against(t, asm_compare(a, first, NOT_BELOW, in(REG_SCRATCH)), TROUBLE_ELEMENT);
+  guard_against(t, asm_compare(a, second, NOT_BELOW, in(REG_SCRATCH)), TROUBLE_ELEMENT);
+  guard_not_marking(t);
+  asm_load(a, BITS_64, REG_SCRATCH, element_address(store, in(first)));
+  asm_load(a, BITS_64, REG_SCRATCH_2, element_address(store, in(second)));
+  asm_store_release(a, BITS_64, element_address(store, in(first)), in(REG_SCRATCH_2));
+  asm_store_release(a, BITS_64, element_address(store, in(second)), in(REG_SCRATCH));
+  assign_constant(t, send->result, VALUE_NULL);
+  return true;
+}
+
 static bool count_elements(Translator *t, Send *send, UNUSED int variant) {
   Reg count = take_register(t, TYPE_INTEGER);
   load_store(t, send->values[0], count);
@@ -221,6 +241,7 @@ static bool new_function(Translator *t, Send *send, UNUSED int variant) {
 static const Intrinsic LIST_INTRINSICS[] = {{"[_]", get_element, 0},
                                             {"[_]=(_)", set_element, 0},
                                             {"count", count_elements, 0},
+                                            {"swap(_,_)", swap_elements, 0},
                                             {"isEmpty", is_empty_list, 0},
                                             {"add(_)", add_element, 0},
                                             {"iterate(_)", iterate_list, 0},

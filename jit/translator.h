@@ -160,6 +160,9 @@ void note_store(Translator *t, const Value *place);
 
 void guard_object(Translator *t, Slot *slot);
 void guard_constant(Translator *t, Slot *slot, Slot constant);
+void guard_integer_range(Translator *t, Reg integer, Trouble trouble);
+// For a double or an unknown value: guards that it is an integer of that width, and returns that.
+Reg convert_exactly(Translator *t, Slot *slot, Width width);
 const Class *learn_class(Translator *t, Slot *slot);
 const Function *learn_function(Translator *t, Slot *closure);
 bool learn_number(Translator *t, Slot *slot);
@@ -170,6 +173,8 @@ bool learn_integer(Translator *t, Slot *slot);
 // The path has come to a new instruction. This may end the code, with a jump to a version there.
 // Returns the version that begins here instead, if one does at a join.
 const Snapshot *arrive(Translator *t);
+// Loads each pending slot as its target says, and leaves the context for the caller to mend.
+void move_into_place(Translator *t, const Slot *targets, SlotSet pending);
 
 // helpers.c
 
@@ -206,7 +211,8 @@ void call_primitive_plainly(Translator *t, Send *send);
 
 void load_field(Translator *t, Slot *instance, int field, Slot *result);
 void store_field(Translator *t, Slot *instance, int field, const Slot *value);
-// The barrier's guard must be the instruction's last.
+// The barrier's test. Under Boehm there is none.
+void guard_not_marking(Translator *t);
 void store_with_barrier(Translator *t, Address place, const Slot *value);
 // Returns an object whose class is set, and whose other words are null.
 Reg allocate_in_line(Translator *t, const Class *class, size_t size);

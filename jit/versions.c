@@ -67,6 +67,7 @@ static bool is_distinctive(const Slot *slot) {
 // Weighing
 
 static int weigh_slot(Translator *t, const Slot *slot, const Slot *assumed, bool is_join) {
+  if (memcmp(slot, assumed, offsetof(Slot, index)) == 0) return 0;
   Slot common = common_type(t->core, slot, assumed);
   if (!is_same_type(&common, assumed) || common.bits != assumed->bits ||
       common.is_natural != assumed->is_natural) {
@@ -124,14 +125,14 @@ static bool is_read_by_other(Translator *t, SlotSet pending, const Slot *slot, R
 
 // The moves must seem to happen all at once, so each waits until its target has been read. If some
 // wait for one another, one of them goes through the frame.
-static void move_into_place(Translator *t, const Context *version, SlotSet pending) {
+void move_into_place(Translator *t, const Slot *targets, SlotSet pending) {
   while (pending) {
     SlotSet before = pending;
     Slot *blocker = NULL;
     FOR_EACH_SLOT (slot, t) {
       int index = slot_index(t, slot);
-      const Slot *target = &version->slots[index];
       if (!slot_set_has(pending, index)) continue;
+      const Slot *target = &targets[index];
       if (is_read_by_other(t, pending, slot, target->reg)) {
         if (slot->reg) blocker = slot;
         continue;
@@ -158,7 +159,7 @@ static void join(Translator *t, const Context *version, const uint8_t *code) {
     if (!(filled & REG_BIT(target->reg)) && !is_in_place) pending |= slot_bit(slot_index(t, slot));
     filled |= REG_BIT(target->reg);
   }
-  move_into_place(t, version, pending);
+  move_into_place(t, version->slots, pending);
   if (t->code->length == 0) t->start = code;
   asm_jump(t->code, ALWAYS, code);
   t->is_finished = true;

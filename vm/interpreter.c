@@ -337,7 +337,7 @@ InterpreterExit interpret(Thread *thread, Value *result) {
   HANDLER (SET_VARIABLE) {
     if (UNLIKELY(LOAD_ACQUIRE(op->variable->history) != VARIABLE_CHANGING)) {
       SAVE_AT(pc);
-      variable_before_store(thread, op->variable);
+      variable_before_store(thread, op->variable, R(source));
       HEAP_STORE(op->variable->value, R(source));
       ARRIVE(sizeof *op);  // Compiled code leaves definitions to us, and may want what follows.
     }

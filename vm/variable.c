@@ -15,7 +15,9 @@ bool variable_expect_stores(Variable *variable) {
   return history == VARIABLE_SET || history == VARIABLE_CHANGING;
 }
 
-void variable_before_store(Thread *thread, Variable *variable) {
+void variable_before_store(Thread *thread, Variable *variable, Value value) {
+  // `var f` and then `f = Fn.new {...}` is how a function comes to call itself.
+  if (value == VALUE_NULL && variable_is_unset(variable)) return;
   if (change(variable, VARIABLE_UNSET, VARIABLE_SET) == VARIABLE_UNSET) return;
   if (variable_expect_stores(variable)) return;
   change(variable, VARIABLE_ASSUMED, VARIABLE_DOOMED);

@@ -27,7 +27,7 @@ static inline bool variable_is_unset(const Variable *variable) {
 }
 
 // The thread must be between two instructions, since it may wait for the others.
-void variable_before_store(Thread *thread, Variable *variable);
+void variable_before_store(Thread *thread, Variable *variable, Value value);
 
 // Tells whether `value`, which was just read from it, may be taken for a constant.
 bool variable_assume(Variable *variable, Value value);

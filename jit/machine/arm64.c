@@ -31,6 +31,7 @@ enum {
   FCMP = 0x1e602000, SCVTF = 0x1e620000, FCVTZS = 0x1e780000,
   B = 0x14000000, B_IF = 0x54000000,
 };
+#define ADRP 0x90000000U
 #define BL 0x94000000U
 #define BR 0xd61f0000U
 #define BLR 0xd63f0000U
@@ -126,6 +127,19 @@ static void load_or_store(Assembler *a, uint32_t kind, Width width, Reg reg, Add
     move_number(a, X16, address.offset);
     encode(a, kind | STR_INDEXED, reg, address.base, X16);
   }
+}
+
+// ADRP gives the address of a 4 KB page, by its distance from this one.
+void asm_load_literal(Assembler *a, Reg to, const uint8_t *from) {
+  uint32_t pages = (uint32_t)(((uintptr_t)from >> 12) - ((uintptr_t)asm_here(a) >> 12));
+  encode(a, ADRP | (pages & 3) << 29 | (pages >> 2 & 0x7ffff) << 5, X16, 0, 0);
+  load_or_store(a, LOADS, BITS_64, to, at(X16, (ptrdiff_t)((uintptr_t)from & 0xfff)));
+}
+
+void asm_add_to_memory(Assembler *a, Address place, int8_t addend) {
+  asm_load(a, BITS_32, X17, place);
+  asm_add(a, X17, X17, number(addend));
+  asm_store(a, BITS_32, place, in(X17));
 }
 
 void asm_load(Assembler *a, Width width, Reg to, Address from) {

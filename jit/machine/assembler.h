@@ -100,6 +100,10 @@ bool asm_is_supported(void);
 
 // Moves bits, also between the two kinds of register.
 void asm_move(Assembler *a, Reg to, Source from);
+// Loads a double from a fixed address, which is near the code.
+void asm_load_literal(Assembler *a, Reg to, const uint8_t *from);
+// Adds to a 32-bit number in memory.
+void asm_add_to_memory(Assembler *a, Address place, int8_t addend);
 // These four are for words. The last two order other accesses as vm/object.h requires.
 void asm_load(Assembler *a, Width width, Reg to, Address from);
 void asm_store(Assembler *a, Width width, Address to, Source from);

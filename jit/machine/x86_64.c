@@ -124,6 +124,22 @@ void asm_move(Assembler *a, Reg to, Source from) {
   }
 }
 
+static void put_distance(Assembler *a, const uint8_t *target) {
+  put(a, target - asm_here(a) - 4, 4);
+}
+
+// "No base" means an offset from the end of the instruction.
+void asm_load_literal(Assembler *a, Reg to, const uint8_t *from) {
+  put_opcode(a, BITS_32, SCALAR(0x10), to, 0, 0);
+  put(a, low(to) << 3 | 5, 1);
+  put_distance(a, from);
+}
+
+void asm_add_to_memory(Assembler *a, Address place, int8_t addend) {
+  encode_memory(a, BITS_32, ALU_BYTE, ADD, place);
+  put(a, addend, 1);
+}
+
 void asm_load(Assembler *a, Width width, Reg to, Address from) {
   static const uint32_t LOADS[] = {MOVZX_8, MOVZX_16, MOV_LOAD, MOV_LOAD};
   encode_memory(a, width, LOADS[width], to, from);
@@ -288,10 +304,6 @@ Flags asm_multiply_overflows(Assembler *a, Reg to, Reg left, Source right) {
 }
 
 // Jumps and calls
-
-static void put_distance(Assembler *a, const uint8_t *target) {
-  put(a, target - asm_here(a) - 4, 4);
-}
 
 static void push(Assembler *a, Reg reg) { put_opcode(a, BITS_32, 0x50 + low(reg), 0, 0, reg); }
 static void pop(Assembler *a, Reg reg) { put_opcode(a, BITS_32, 0x58 + low(reg), 0, 0, reg); }

@@ -13,14 +13,20 @@ from pathlib import Path
 
 from harness import run
 
-WHOLE = "0 1 2 3 5 7 8 10 31 32 33 100 255 1000 65536 16807 2147483647".split()
-EDGES = (
-    "(-0) (-1) (-2) (-7) 0.5 (-0.5) 1.5 (-2.25) 0.1 1e-320 1e300 (-1e300) (0/0) (1/0) (-1/0) "
-    "2147483648 (-2147483648) (-2147483649) 4294967295 4294967296 67108864 94906267 "
-    "4503599627370495 4503599627370496 (-4503599627370496) 4503599627370497 9007199254740991 "
-    "9007199254740992 (-9007199254740992) 9223372036854775808 (-9223372036854775808) 1e19"
-).split()
-OTHERS = 'null true false "" "a" "ab" "ac" "é" (1..3) (3...0) Num Shape0'.split()
+words = str.split
+WHOLE = words("""
+    0 1 2 3 5 7 8 10 31 32 33 100 255 1000 65536 16807 2147483647
+""")
+EDGES = words("""
+    (-0) (-1) (-2) (-7) 0.5 (-0.5) 1.5 (-2.25) 0.1 1e-320 1e300 (-1e300) (0/0) (1/0) (-1/0)
+    2147483648 (-2147483648) (-2147483649) 4294967295 4294967296 67108864 94906267
+    4503599627370495 4503599627370496 (-4503599627370496) 4503599627370497 9007199254740991
+    9007199254740992 (-9007199254740992) 9223372036854775808 (-9223372036854775808) 1e19
+""")
+OTHERS = words("""
+    null true false "" "a" "ab" "ac" "abcdefgh" "abcdefgi" "abcdefghi" "é" (1..3) (3...0) Num
+    Shape0
+""")
 SHAPES = 11
 
 PRELUDE = """\
@@ -30,7 +36,8 @@ var Steady = 3
 var Moving = 1
 class Show {
   static of(x) {
-    if (x is List) return x.count > 9 ? "%(x.count) items" : x.map {|y| y is List ? "list" : of(y) }.join(",")
+    if (x is List && x.count > 9) return "%(x.count) items"
+    if (x is List) return x.map {|y| y is List ? "list" : of(y) }.join(",")
     if (x is Map) return "%(x.count) keys"
     if (!(x is Num) || x.isNan) return x.toString
     return "%(x)+%(x.isInfinity || x.abs > 1e307 ? 0 : x - Num.fromString(x.toString))"
@@ -106,11 +113,11 @@ class Generator:
         def x() -> str:
             return self.number(depth - self.random.randint(1, 2))
 
-        unary = "floor ceil truncate abs sqrt round sign fraction sin".split()
+        unary = ["floor", "ceil", "truncate", "abs", "sqrt", "round", "sign", "fraction", "sin"]
         return self.one_of(
             *[lambda: f"({x()} {self.pick('++--**/%')} {x()})"] * 6,
             lambda: f"({x()} {self.pick(['&', '|', '^', '<<', '>>'])} {x()})",
-            lambda: f"({x()} % {self.literal()})",
+            lambda: f"({x()} {self.pick('%%/')} {self.literal()})",
             lambda: f"({x()} / {self.literal()}).floor",
             lambda: f"({self.pick('-~')}{x()})",
             lambda: f"{x()}.{self.pick(unary)}",
@@ -155,6 +162,7 @@ class Generator:
         return self.one_of(
             *[lambda: f"({self.number(depth)} {self.pick(order)} {self.number(depth)})"] * 3,
             lambda: f"({self.pick(self.counters)} % {self.pick(['2', '3', '50'])} == 1)",
+            lambda: f"({self.number(depth)} {self.pick(['==', '!='])} {self.literal()})",
             lambda: f"({self.anything(depth)} {self.pick(['==', '!='])} {self.anything(depth)})",
             lambda: f"({self.anything(depth)} {self.pick(['==', '!='])} null)",
             lambda: f"({self.anything(depth)} is {self.pick(classes)})",
@@ -229,6 +237,7 @@ class Generator:
             lambda: f"Show.log({self.anything(2)})",
             lambda: f"{self.pick(self.anys)} = {self.anything(2)}",
             lambda: f"{self.pick(['Items', 'Table'])}[{self.index(1)}] = {self.number(2)}",
+            lambda: f"Items.swap({self.index(1)}, {self.index(1)})",
             lambda: f"{self.shape()}.size = {self.number(2)}",
             lambda: f"{self.pick(self.numbers)} = Fiber.yield({self.number(1)})",
             lambda: f"Show.log(Fiber.new {{ {self.number(2)} }}.try())",

@@ -74,7 +74,10 @@ Register generate_value(Emitter *emitter, const Node *node) {
   }
   if (is_assignment(node)) {
     Register value = generate_value(emitter, node->first);
-    if (node->binding.kind == BOUND_TO_VARIABLE) variable_expect_stores(node->binding.variable);
+    bool may_repeat = emitter->break_label || emitter->node->function->kind != FUNCTION_SCRIPT;
+    if (may_repeat && node->binding.kind == BOUND_TO_VARIABLE) {
+      variable_expect_stores(node->binding.variable);
+    }
     generate_store(emitter, node, value);
     return value;
   }
