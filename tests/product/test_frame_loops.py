@@ -41,7 +41,7 @@ def test_short_threads_are_charged_to_their_job(tmp_path: Path) -> None:
         import "thread" for Thread
         class Job {
           static run() {
-            for (i in 1..100000) {}
+            for (i in 1..100000) i.sqrt
           }
         }
         for (i in 1..300) Thread.start { Job.run() }.join()

@@ -74,7 +74,7 @@ def test_known_shares_across_two_threads(tmp_path: Path) -> None:
         var other = Thread.start("other") {{ Work.all(20) }}
         Work.all(20)
         other.join()
-    """.replace("__x = i * 3", "i * 3")  # A shared field would make each slow the other down.
+    """.replace("__x = ", "")  # A shared field would make each slow the other down.
     stacks = profile(tmp_path, source)
     assert_known_shares(stacks)
     for name in ("other", "main"):  # They do the same work, but one core may be far slower.

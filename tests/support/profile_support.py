@@ -13,13 +13,13 @@ from harness import TIMEOUT_S
 WORK = """
 class Work {
   static sixty() {
-    for (i in 0...3000000) __x = i * 3
+    for (i in 0...3000000) __x = (i * 3).sqrt
   }
   static thirty() {
-    for (i in 0...1500000) __x = i * 3
+    for (i in 0...1500000) __x = (i * 3).sqrt
   }
   static ten() {
-    for (i in 0...500000) __x = i * 3
+    for (i in 0...500000) __x = (i * 3).sqrt
   }
   static all(turns) {
     for (turn in 0...turns) {
