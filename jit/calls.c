@@ -347,6 +347,7 @@ static bool translate_intrinsic(Translator *t, Send *send, const Class *class) {
 void translate_send(Translator *t, Send *send) {
   Slot *receiver = send->values[0];
   if (!send->superclass && translate_operator(t, send, NULL)) return;
+  learn_whole_operands(t, send);
   const Class *class = send->superclass ? send->superclass : learn_class(t, receiver);
   if (t->is_finished) return;
   if (!class) return call_any_method(t, send);

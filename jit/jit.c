@@ -15,7 +15,7 @@
 enum { HOT_VISITS = 300, MAX_DOUBLINGS = 10 };
 
 // Setting up a cache takes as long as this many times 256 visits, so a short script never does.
-enum { WARM_UP = 48, MAX_SPARE_CACHES = 4 };
+enum { WARM_UP = 128, MAX_SPARE_CACHES = 4 };
 
 // In `places`, which holds counts below these, and addresses above.
 enum { MARKED_HOT = 1 << 20, REFUSED };

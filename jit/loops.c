@@ -87,6 +87,16 @@ static void know_counter(Translator *t, Slot *slot) {
   *slot = (Slot){.type = TYPE_COUNTER, .bits = INTEGER_BITS + 1};
 }
 
+// Likewise, for a loop that was entered in the middle. Bounds spare the body some guards.
+static void learn_counter(Translator *t, Slot *slot) {
+  bool is_new = slot->type != TYPE_COUNTER;
+  know_counter(t, slot);
+  if (!is_new || (uint64_t)seen_count(t, slot) >> 32) return;
+  guard_against(t, asm_is_outside(t->code, use(t, slot), 0, 32), TROUBLE_TYPE);
+  slot->bits = 32;
+  slot->is_natural = true;
+}
+
 static void advance(Translator *t, Slot *iterator, int step, int bits, bool is_natural) {
   Value seen = seen_in(t, iterator) == UNSEEN ? UNSEEN : seen_in(t, iterator) + (Value)step;
   if (iterator->is_constant) return assign_counter(t, iterator, slot_integer(iterator) + step);
@@ -106,8 +116,8 @@ static bool count_on(Translator *t, Slot *loop, Slot *variable) {
     guard_constant(t, &loop[STEP], slot_of_step(seen_in(t, &loop[STEP])));
   }
   int step = (int)seen_count(t, &loop[STEP]);
-  know_counter(t, iterator);
-  know_counter(t, limit);
+  learn_counter(t, iterator);
+  learn_counter(t, limit);
   if (!iterator->is_constant || !limit->is_constant) {
     Slot *x = iterator->is_constant ? limit : iterator, *y = x == limit ? iterator : limit;
     Reg left = use(t, x);
@@ -174,7 +184,7 @@ static bool learn_is_counting(Translator *t, Slot *loop) {
   }
   Reg value = boxed_in_register(t, limit, REG_SCRATCH);
   guard_against(t, asm_compare(t->code, value, EQUAL, number(VALUE_NULL)), TROUBLE_TYPE);
-  know_counter(t, limit);
+  learn_counter(t, limit);
   return true;
 }
 

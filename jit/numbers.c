@@ -7,8 +7,6 @@
 
 #include "jit/translator.h"
 
-enum { SMALLER, LARGER };
-
 static bool is_whole(Value seen) { return seen != UNSEEN && value_is_small_integer(seen); }
 
 static void assign_integer(Translator *t, const Send *send, Reg reg, int bits, bool is_natural) {
@@ -50,6 +48,16 @@ static bool try_integers(Translator *t, const Send *send, bool may_convert) {
   return send->values[0]->type == TYPE_INTEGER && send->values[1]->type == TYPE_INTEGER;
 }
 
+// This comes before the receiver's guard, which would unbox it as a double first.
+void learn_whole_operands(Translator *t, const Send *send) {
+  Slot *receiver = send->values[0];
+  if (had_trouble(t, TROUBLE_INTEGER)) return;
+  if (send->symbol == SYMBOL_MODULO && is_whole(seen_in(t, receiver))) learn_integer(t, receiver);
+  if (send->symbol >= SYMBOL_ADD && send->symbol <= SYMBOL_MULTIPLY) {
+    try_integers(t, send, slot_is_in(t, send->result, t->note[1].wanted_whole));
+  }
+}
+
 // For any method that takes and gives numbers.
 static bool call_math(Translator *t, Send *send, UNUSED int variant) {
   if (!learn_numbers(t, send)) return false;
@@ -79,7 +87,11 @@ static void integer_arithmetic(Translator *t, const Send *send, Operation operat
   bool swaps = send->values[0]->is_constant && operation != ASM_SUBTRACT;
   Slot *x = send->values[swaps], *y = send->values[!swaps];
   int bits = operation == ASM_MULTIPLY ? x->bits + y->bits : MAX(x->bits, y->bits) + 1;
-  bool is_natural = x->is_natural && y->is_natural && operation != ASM_SUBTRACT;
+  bool is_natural = x->is_natural && y->is_natural;
+  if (operation == ASM_SUBTRACT) {
+    bits -= is_natural;
+    is_natural = false;
+  }
   Reg left = use(t, x);
   Source right = use_source(t, y);
   Reg result = take_register(t, TYPE_INTEGER);
@@ -276,19 +288,14 @@ static bool unary(Translator *t, Send *send, int operation) {
   return true;
 }
 
-static bool min_or_max(Translator *t, Send *send, int which) {
-  Assembler *a = t->code;
+static bool min_or_max(Translator *t, Send *send, int relation) {
   if (!learn_numbers(t, send)) return false;
   Slot *x = send->values[0], *y = send->values[1];
   bool are_integers = try_integers(t, send, false);
   Reg left = are_integers ? use(t, x) : use_double(t, x);
   Reg right = are_integers ? use(t, y) : use_double(t, y);
   Reg result = take_register(t, are_integers ? TYPE_INTEGER : TYPE_DOUBLE);
-  asm_move(a, result, in(left));
-  Skip is_left = asm_skip(a, which == SMALLER ? asm_compare(a, left, AT_MOST, in(right))
-                                              : asm_compare(a, right, LESS, in(left)));
-  asm_move(a, result, in(right));
-  asm_land(a, is_left);
+  asm_choose(t->code, result, left, relation, right);
   if (are_integers) {
     assign_integer(t, send, result, MAX(x->bits, y->bits), x->is_natural && y->is_natural);
   } else {
@@ -356,7 +363,7 @@ static const Intrinsic NUMBER_INTRINSICS[] = {
     {"<<(_)", bitwise, ASM_SHIFT_LEFT}, {">>(_)", bitwise, ASM_SHIFT_RIGHT}, {"~", bitwise, ASM_XOR},
     {"-", unary, ASM_NEGATE}, {"abs", unary, ASM_ABS}, {"sqrt", unary, ASM_SQRT},
     {"floor", unary, ASM_FLOOR}, {"ceil", unary, ASM_CEIL}, {"truncate", unary, ASM_TRUNCATE},
-    {"min(_)", min_or_max, SMALLER}, {"max(_)", min_or_max, LARGER}, {"isInteger", is_integer, 0},
+    {"min(_)", min_or_max, AT_MOST}, {"max(_)", min_or_max, GREATER}, {"isInteger", is_integer, 0},
     {"acos", call_math, 0}, {"asin", call_math, 0}, {"atan", call_math, 0},
     {"atan(_)", call_math, 0}, {"cbrt", call_math, 0}, {"clamp(_,_)", call_math, 0},
     {"cos", call_math, 0}, {"exp", call_math, 0}, {"fraction", call_math, 0},

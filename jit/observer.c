@@ -15,7 +15,8 @@ static void describe_name(const Function *function, uint32_t offset, int reg, Bu
 }
 
 static void describe_type(const Slot *slot, Buffer *out) {
-  if (slot->type == TYPE_COUNTER) {
+  bool is_step = slot->type == TYPE_UNKNOWN && is_number(slot->constant);  // See loops.c.
+  if (slot->type == TYPE_COUNTER || is_step) {
     buffer_append_text(out, "counter");
   } else if (slot->is_constant) {
     describe_value(slot->constant, out);

@@ -13,13 +13,15 @@ RegSet registers_in_slots(Translator *t) {
   return regs & ~REG_BIT(NO_REG);
 }
 
-// How much would be lost if the slot gave up its register.
+// About how many instructions it would cost to store the slot, and to load it again.
 static int worth_of(const Translator *t, const Slot *slot) {
+  static const uint8_t COSTS[] = {[TYPE_UNKNOWN] = 1, [TYPE_OBJECT] = 1,  [TYPE_CLOSURE] = 1,
+                                  [TYPE_DOUBLE] = 3,  [TYPE_INTEGER] = 5, [TYPE_COUNTER] = 2};
   const Note *note = t->note;
-  bool is_needed = slot_is_in(t, slot, note->needed);
-  bool is_needed_soon = is_needed && (!note->loop_reads || slot_is_in(t, slot, *note->loop_reads));
-  int urgency = is_needed_soon ? 3 : is_needed ? 2 : slot_is_callers(t, slot);
-  return 2 * urgency + slot->is_dirty;
+  bool is_in_loop = !note->loop || slot_is_in(t, slot, note->loop->reads | note->loop->writes);
+  if (!is_in_loop) return 0;  // It is stored once, and not at each turn.
+  bool is_needed = slot_is_callers(t, slot) || slot_is_in(t, slot, note->needed);
+  return COSTS[slot->type] * (slot->is_dirty + is_needed);
 }
 
 static Reg spill_one_of(Translator *t, RegSet candidates) {

@@ -67,7 +67,10 @@ static bool find_element(Translator *t, const Send *send, Address *element) {
   Flags is_outside = index.reg ? asm_compare(a, index.reg, NOT_BELOW, in(REG_SCRATCH))
                                : asm_compare(a, REG_SCRATCH, AT_MOST, index);
   guard_against(t, is_outside, is_negative ? TROUBLE_TYPE : TROUBLE_ELEMENT);
-  if (!is_negative) subscript->is_natural = true;
+  if (!is_negative && !subscript->is_constant) {
+    subscript->is_natural = true;
+    subscript->bits = MIN(subscript->bits, 32);
+  }
   *element = element_address(store, index);
   return true;
 }

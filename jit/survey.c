@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "jit/cache.h"
+#include "vm/loops.h"
 
 // What one instruction does, and where it leads.
 typedef struct {
@@ -68,6 +69,9 @@ static Effect find_effect(const Function *function, uint32_t offset,
     if (operand->kind == OPERAND_WRITE) {
       effect.writes |= slots_below(opcode == OP_FOR_RANGE_START ? LOOP_REGISTERS : 1) << value;
     }
+    if (operand->kind == OPERAND_LOOP && opcode != OP_FOR_START) {
+      effect.writes |= slot_bit(value + (int)(offsetof(Loop, iterator) / sizeof(Value)));
+    }
     if (operand->kind == OPERAND_LOOP) {
       *(opcode == OP_FOR_START ? &effect.writes : &effect.reads) |= slots_below(LOOP_REGISTERS)
                                                                     << value;
@@ -110,11 +114,12 @@ static void read_instructions(Survey *survey, Effect *effects) {
 // An inner loop ends before the one around it, and so gets its instructions first.
 static void note_loop(CodeCache *cache, Note *notes, const Effect *effects, uint32_t top,
                       uint32_t bottom) {
-  SlotSet *reads = cache_allocate(cache, sizeof *reads);
+  LoopNote *loop = cache_allocate(cache, sizeof *loop);
   notes[top].is_loop_top = true;
   for (uint32_t i = top; i <= bottom; i++) {
-    *reads |= effects[i].reads;
-    if (!notes[i].loop_reads) notes[i].loop_reads = reads;
+    loop->reads |= effects[i].reads;
+    loop->writes |= effects[i].writes;
+    if (!notes[i].loop) notes[i].loop = loop;
   }
 }
 

@@ -18,12 +18,16 @@ static inline SlotSet slot_bit(int index) { return (SlotSet)1 << index; }
 static inline SlotSet slots_below(int index) { return slot_bit(index) - 1; }
 static inline bool slot_set_has(SlotSet set, int index) { return set >> index & 1; }
 
+typedef struct {
+  SlotSet reads, writes;
+} LoopNote;
+
 // What holds just before an instruction.
 typedef struct {
   SlotSet needed;  // The program will read these.
   SlotSet live;    // These too, and the locals in scope, which a diagnostic or the collector may.
-  SlotSet wanted_whole;       // On their way to a subscript, a range, `%` or a bit operator.
-  const SlotSet *loop_reads;  // Of the innermost loop around it, or NULL.
+  SlotSet wanted_whole;  // On their way to a subscript, a range, `%` or a bit operator.
+  const LoopNote *loop;  // The innermost loop around it, or NULL.
   uint8_t size;
   uint8_t local_count;  // The locals in scope are the lowest registers.
   bool is_join;         // More than one instruction leads here.

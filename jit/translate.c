@@ -206,7 +206,7 @@ static void forget_dead_slots(Translator *t) {
 }
 
 static bool runs_only_once(const Translator *t) {
-  return position_function(&t->context.position)->kind == FUNCTION_SCRIPT && !t->note->loop_reads &&
+  return position_function(&t->context.position)->kind == FUNCTION_SCRIPT && !t->note->loop &&
          !t->cache->jit->options.is_eager;
 }
 

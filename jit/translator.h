@@ -222,6 +222,7 @@ bool translate_object_instruction(Translator *t, const uint8_t *pc);
 
 // numbers.c, operators.c and sequences.c
 
+void learn_whole_operands(Translator *t, const Send *send);
 bool translate_number_method(Translator *t, Send *send);
 // Object's operators. If `class` is NULL, only those that need not know it.
 bool translate_operator(Translator *t, Send *send, const Class *class);

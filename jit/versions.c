@@ -23,8 +23,9 @@ enum {
   CANNOT_JOIN = INT32_MAX,
 };
 
-// Past this many, a path that fits none forgets all that sets it apart from any.
-enum { MAX_VERSIONS = 8 };
+// Past this many, a path that fits none forgets all that sets it apart from the newest. So each
+// assumes less than the one before, and that must end.
+enum { MAX_VERSIONS = 10 };
 
 // A version knows an integer to be within this many bits, or else knows no bound.
 enum { NARROW_BITS = 33 };
@@ -76,7 +77,7 @@ static int weigh_slot(Translator *t, const Slot *slot, const Slot *assumed, bool
   const Note *note = t->note;
   bool is_callers = slot_is_callers(t, slot);
   if (!is_callers && !slot_is_in(t, slot, note->needed)) return 0;
-  bool is_hot = !note->loop_reads || slot_is_in(t, slot, *note->loop_reads);
+  bool is_hot = !note->loop || slot_is_in(t, slot, note->loop->reads);
 
   Slot type = is_distinctive(slot) ? *slot : slot_type_of(t->core, slot);
   bool may_be_double = slot->type == TYPE_INTEGER && assumed->type == TYPE_DOUBLE &&
@@ -186,15 +187,28 @@ static void weaken(Translator *t, Slot *slot, Slot type, bool unshares) {
   *slot = type;
 }
 
-// What differs from one arrival to the next is likely to differ again. So a constant that another
-// version has with another value is a variable, and if it is an integer, may grow to any size.
-static void forget_what_varies(Translator *t, const Context *version) {
+// An integer that varies may grow to any size. A temporary one is of no use, unless it is wanted.
+static void forget_constant(Translator *t, Slot *slot) {
+  if (!slot->is_constant || is_distinctive(slot)) return;
+  SlotSet worth_an_integer = t->note->wanted_whole | slots_below(t->note->local_count);
+  bool is_plain_number = slot->type == TYPE_INTEGER && !slot_is_in(t, slot, worth_an_integer);
+  weaken(t, slot, is_plain_number ? (Slot){.type = TYPE_DOUBLE} : slot_type_of(t->core, slot),
+         false);
+  if (slot->type == TYPE_INTEGER) slot->bits = INTEGER_BITS;
+}
+
+// A constant is not worth a version if the loop assigns to it, or another version has another.
+static void forget_what_varies(Translator *t, const Version *versions, Context *other) {
+  const LoopNote *loop = t->note->loop;
   FOR_EACH_SLOT (slot, t) {
-    const Slot *assumed = &version->slots[slot_index(t, slot)];
-    if (is_distinctive(slot) || slot->type != assumed->type) continue;
-    bool has_varied = slot->is_constant && assumed->is_constant && !is_same_type(slot, assumed);
-    if (has_varied) weaken(t, slot, slot_type_of(t->core, slot), false);
-    if (has_varied && slot->type == TYPE_INTEGER) slot->bits = INTEGER_BITS;
+    if (loop && slot_is_in(t, slot, loop->writes)) forget_constant(t, slot);
+  }
+  for (const Version *version = versions; version; version = version->next) {
+    context_restore(other, version->snapshot);
+    FOR_EACH_SLOT (slot, t) {
+      const Slot *assumed = &other->slots[slot_index(t, slot)];
+      if (assumed->is_constant && !is_same_type(slot, assumed)) forget_constant(t, slot);
+    }
   }
 }
 
@@ -224,10 +238,10 @@ static void forget_details(Translator *t) {
 
 // A version that began with every register taken would spill one, and load it again at each turn.
 static void make_room_for_loop(Translator *t) {
-  enum { WANTED_VACANCIES = 4 };
-  if (!t->note->loop_reads) return;
+  enum { WANTED_VACANCIES = 5 };
+  if (!t->note->loop) return;
   FOR_EACH_SLOT (slot, t) {
-    if (!slot->reg || slot_is_in(t, slot, *t->note->loop_reads & t->note->needed)) continue;
+    if (!slot->reg || slot_is_in(t, slot, t->note->loop->reads & t->note->needed)) continue;
     RegSet kind = reg_is_double(slot->reg) ? DOUBLE_REGS : WORD_REGS;
     if (__builtin_popcountll(kind & ~registers_in_slots(t)) >= WANTED_VACANCIES) continue;
     store_slot(t, slot);
@@ -253,9 +267,10 @@ static bool try_to_join(Translator *t, const Version *versions, int count, bool 
     return true;
   }
   if (!is_join && count < MAX_VERSIONS) return false;
-  for (const Version *version = versions; version; version = version->next) {
-    context_restore(&other, version->snapshot);
-    (count < MAX_VERSIONS ? forget_what_varies : forget_all_differences)(t, &other);
+  forget_what_varies(t, versions, &other);
+  if (count >= MAX_VERSIONS) {
+    context_restore(&other, versions->snapshot);
+    forget_all_differences(t, &other);
   }
   make_room_for_loop(t);
   forget_details(t);

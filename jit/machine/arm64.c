@@ -28,7 +28,7 @@ enum {
   STR = 0x39000000, STUR = 0x38000000, STR_INDEXED = 0x38206800, LOADS = 1 << 22,
   OF_DOUBLE = 1 << 26, STLR = 0x089ffc00,
   FMOV = 0x1e604000, FMOV_TO_DOUBLE = 0x1e670000, FMOV_FROM_DOUBLE = 0x1e660000,
-  FCMP = 0x1e602000, SCVTF = 0x1e620000, FCVTZS = 0x1e780000,
+  FCMP = 0x1e602000, FCSEL = 0x1e600c00, SCVTF = 0x1e620000, FCVTZS = 0x1e780000,
   B = 0x14000000, B_IF = 0x54000000,
 };
 #define ADRP 0x90000000U
@@ -251,6 +251,12 @@ Flags asm_compare(Assembler *a, Reg left, Relation relation, Source right) {
 Flags asm_compare_memory(Assembler *a, Width width, Address left, Relation relation, Source right) {
   asm_load(a, width, X16, left);
   return compare_words(a, width, X16, relation, right);
+}
+
+void asm_choose(Assembler *a, Reg to, Reg left, Relation relation, Reg right) {
+  uint32_t flags = relation == GREATER ? asm_compare(a, right, LESS, in(left))
+                                       : asm_compare(a, left, relation, in(right));
+  encode(a, (reg_is_double(to) ? FCSEL : WIDE | CSEL) | flags << 12, to, left, right);
 }
 
 Flags asm_is_outside(Assembler *a, Reg value, int64_t low, int bits) {

@@ -155,6 +155,9 @@ static inline Flags flags_invert(Flags flags) { return flags ^ 1; }
 
 Flags asm_compare(Assembler *a, Reg left, Relation relation, Source right);
 Flags asm_compare_memory(Assembler *a, Width width, Address left, Relation relation, Source right);
+// With no jump: `left <= right ? left : right` for AT_MOST, and likewise for GREATER. `to` is
+// neither of the others.
+void asm_choose(Assembler *a, Reg to, Reg left, Relation relation, Reg right);
 // Holds unless low <= value < low + 2^bits.
 Flags asm_is_outside(Assembler *a, Reg value, int64_t low, int bits);
 // Holds if `left` was below `right`.

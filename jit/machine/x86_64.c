@@ -32,6 +32,8 @@ enum {
   MOVQ_TO_DOUBLE = 0x66000f6e,
   MOVQ_FROM_DOUBLE = 0x66000f7e,
   UCOMISD = 0x66000f2e,
+  CMOV = 0x0f40,
+  BLENDVPD = 0x660f3815,
   ROUNDSD = 0x660f3a0b,
 };
 #define SCALAR(opcode) (0xf2000f00U | (opcode))
@@ -247,6 +249,15 @@ void asm_double_to_integer(Assembler *a, Width width, Reg to, Reg from) {
 
 // Comparisons
 
+enum { MASK_EQUAL = 0, MASK_AT_MOST = 2 };
+
+// Fills xmm0 with ones or zeros.
+static void mask_if(Assembler *a, Reg left, int predicate, Reg right) {
+  encode(a, BITS_32, MOVAPS, XMM0, left);
+  encode(a, BITS_32, SCALAR(0xc2), XMM0, right);
+  put(a, predicate, 1);
+}
+
 // A NaN sets the flags for both "below" and "equal". So `<` is done as `>`, and `==` by an
 // instruction that gives a mask.
 static Flags compare_doubles(Assembler *a, Reg left, Relation relation, Reg right) {
@@ -254,9 +265,7 @@ static Flags compare_doubles(Assembler *a, Reg left, Relation relation, Reg righ
     encode(a, BITS_32, UCOMISD, right, left);
     return relation == LESS ? IF_ABOVE : IF_AT_LEAST_UNSIGNED;
   }
-  encode(a, BITS_32, MOVAPS, XMM0, left);
-  encode(a, BITS_32, SCALAR(0xc2), XMM0, right);
-  put(a, 0, 1);
+  mask_if(a, left, MASK_EQUAL, right);
   encode(a, BITS_32, MOVQ_FROM_DOUBLE, XMM0, RCX);
   encode(a, BITS_32, TEST, RCX, RCX);
   return IF_NOT_ZERO;
@@ -281,6 +290,17 @@ Flags asm_compare_memory(Assembler *a, Width width, Address left, Relation relat
     encode_memory(a, width, CMP << 3 | 1, in_register(a, right), left);
   }
   return CONDITIONS[relation];
+}
+
+void asm_choose(Assembler *a, Reg to, Reg left, Relation relation, Reg right) {
+  bool is_maximum = reg_is_double(to) && relation == GREATER;
+  asm_move(a, to, in(is_maximum ? left : right));
+  if (is_maximum) return encode(a, BITS_32, SCALAR(0x5f), to, right);
+  if (!reg_is_double(to)) {
+    return encode(a, BITS_64, CMOV + asm_compare(a, left, relation, in(right)), to, left);
+  }
+  mask_if(a, left, MASK_AT_MOST, right);
+  encode(a, BITS_32, BLENDVPD, to, left);
 }
 
 Flags asm_is_outside(Assembler *a, Reg value, int64_t low_end, int bits) {

@@ -315,7 +315,7 @@ var Sequences = [[1], 1..2, Count.new(1), "a".bytes, "a".codePoints, {{1: 1}}.ke
         parts.append(
             "class Work {\nconstruct new() { _x = __y = 1 }\n" + "\n".join(methods) + "\n}"
         )
-        parts.append("var work = Work.new()\nfor (i in 1..20000) {} // Warms the compiler up.")
+        parts.append("var work = Work.new()\nfor (i in 1..40000) {} // Warms the compiler up.")
         for number in range(3, 6):
             parts.append(f"""{{
   var n = 0

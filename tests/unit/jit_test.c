@@ -212,7 +212,7 @@ END_TEST
 static pid_t child = -1;
 
 static void fork_midway(WrenVM *vm) {
-  if (echo(vm) != 25000) return;
+  if (echo(vm) != 45000) return;
   child = fork();
   if (child == 0 && count_mappings("nestbox-jit") > 0) _exit(2);
 }
