@@ -100,6 +100,15 @@ NOINLINE __attribute__((no_sanitize("address"))) static void zero_stack(void) {
   explicit_bzero(dead, sizeof dead);
 }
 
+NOINLINE __attribute__((no_sanitize("address"))) static void zero_frame(void) {
+  char dead[256];
+  explicit_bzero(dead, sizeof dead);
+}
+
+void gc_clear_dead_frame(void) {
+  if (gc_collector->is_conservative) zero_frame();
+}
+
 void gc_clear_dead_stack(void) {
   if (gc_collector->is_conservative) zero_stack();
 }

@@ -88,5 +88,7 @@ MUST_CHECK bool gc_run_as_guest(GcAction *action, void *context);
 
 // Zeroes the C stack below the caller, where stale pointers would keep garbage alive.
 void gc_clear_dead_stack(void);
+// The same, but only as far as one function's frame reaches, which takes nanoseconds.
+void gc_clear_dead_frame(void);
 
 #endif

@@ -137,10 +137,18 @@ static Value enter(CodeCache *cache, Thread *thread) {
   return outcome;
 }
 
+// Going in and out costs as much as interpreting a few instructions.
+static bool is_worth_entering(CodeCache *cache, const Fiber *fiber) {
+  enum { SHORT_FUNCTION_SIZE = 80 };
+  if (cache->jit->options.is_eager) return true;
+  if (UNLIKELY(cache->warm_up < WARM_UP)) return ++cache->warm_up == WARM_UP;
+  const Function *function = frame_function(fiber->registers);
+  return !function || fiber->pc != function->code || function->code_size > SHORT_FUNCTION_SIZE;
+}
+
 static bool run_hot_code(Thread *thread) {
   CodeCache *cache = cache_of(thread);
-  if (!cache) return true;
-  if (UNLIKELY(cache->warm_up < WARM_UP) && !cache->jit->options.is_eager) return ++cache->warm_up;
+  if (!cache || !is_worth_entering(cache, thread->fiber)) return true;
   *thread_heat_at(thread, thread->fiber->pc) = HEAT_HOT;
   for (Fiber *fiber; (fiber = thread->fiber) && !LOAD_RELAXED(thread->must_leave);) {
     if (!frame_function(fiber->registers)) {

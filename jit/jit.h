@@ -53,7 +53,8 @@ void jit_after_fork(Jit *jit);
 // thread list's lock.
 void jit_drop_code(Jit *jit, const char *reason);
 
-// Has the calling thread compile the function at its next call.
+// Has the calling thread compile the function at its next call, unless it is so short that it
+// is compiled only as part of its callers.
 void jit_mark_hot(Thread *thread, const Function *function);
 
 // The observer stays until jit_stop, and must stay allocated until the threads have been evicted.

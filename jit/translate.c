@@ -261,6 +261,7 @@ const uint8_t *translate(CodeCache *cache, const Stub *stub, const Value *regist
   context_restore(&t.context, stub->snapshot);
   memcpy(t.seen, registers, (size_t)position_slot_count(&t.context.position) * sizeof(Value));
   translate_path(&t);
+  explicit_bzero(t.seen, sizeof t.seen);  // Or Boehm may find them later, and keep them.
   CHECK(code->length <= CODE_BUFFER_SIZE, "an instruction took too much code");
 
   if (t.marks.count > 0 && start_ns && !cache_is_dropped(cache) && cache_write(cache, code)) {

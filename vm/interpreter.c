@@ -292,7 +292,7 @@ COLD static Value import_variable(Thread *thread, const Module *module, const St
   }
 
 // NOLINTNEXTLINE(readability-function-size): one function, so that its state stays in registers.
-InterpreterExit interpret(Thread *thread, Value *result) {
+InterpreterExit interpret(Thread *thread, Value *result, bool follows_hot_code) {
   static const void *const HANDLERS[] = {
 #define OPCODE(name, format, meaning) &&handle_##name,
 #include "vm/opcodes.def"
@@ -309,6 +309,10 @@ InterpreterExit interpret(Thread *thread, Value *result) {
   const Function *function;
 
   RESTORE();
+  if (follows_hot_code) {
+    if (LOAD_RELAXED(thread->must_leave)) goto leave;
+    DISPATCH();
+  }
   if (UNLIKELY(!thread->leave_handler)) {
     for (int i = OPCODE_COUNT; i < MARKED_OPCODE_COUNT; i++) thread->dispatch[i] = &&leave;
     __atomic_store_n(&thread->leave_handler, &&leave, __ATOMIC_SEQ_CST);
@@ -742,10 +746,7 @@ switched:
 hot:
   if (!thread->vm->jit.run_hot_code) DISPATCH();
   SAVE_AT(pc);
-  if (!thread->vm->jit.run_hot_code(thread)) goto fail;
-  if (!thread->fiber) return LEFT_SUSPENDED;
-  RESTORE();
-  if (!LOAD_RELAXED(thread->must_leave)) DISPATCH();
+  return LEFT_FOR_HOT_CODE;
 
   // Every entry of the thread's table points here while a request is waiting, and all the time if a
   // tool is watching each instruction. Those for marked instructions always do.

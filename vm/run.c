@@ -98,19 +98,31 @@ static bool deliver_error(Thread *thread, RunErrors errors, RunResult *result) {
   return false;
 }
 
+// Compiled code may run for ever, and so is not called from the interpreter, whose C frame holds
+// stale pointers. Nor may any be left in the gaps of the frames that take its place.
+static InterpreterExit execute(Thread *thread, Value *result) {
+  InterpreterExit exit = interpret(thread, result, false);
+  while (exit == LEFT_FOR_HOT_CODE) {
+    gc_clear_dead_frame();
+    if (!thread->vm->jit.run_hot_code(thread)) return LEFT_FOR_ERROR;
+    exit = thread->fiber ? interpret(thread, result, true) : LEFT_SUSPENDED;
+  }
+  return exit;
+}
+
 static RunResult run_fibers(Thread *thread, RunErrors errors) {
   RunResult result = {RUN_FINISHED, VALUE_NULL};
   InterpreterExit exit = LEFT_FOR_REQUEST;
   if (LIKELY(!LOAD_RELAXED(thread->requests) && !is_watched(thread) &&
              !marks_at(thread->fiber->pc))) {
-    exit = interpret(thread, &result.value);
+    exit = execute(thread, &result.value);
   }
 
   while (exit == LEFT_FOR_REQUEST || exit == LEFT_FOR_ERROR) {
     if (exit == LEFT_FOR_REQUEST && !answer_requests(thread)) exit = LEFT_FOR_ERROR;
     thread->left_compiled_code = LEFT_NO_COMPILED_CODE;
     if (exit == LEFT_FOR_REQUEST) {
-      exit = interpret(thread, &result.value);
+      exit = execute(thread, &result.value);
     } else if (deliver_error(thread, errors, &result)) {
       thread->fiber->is_between_instructions = true;
       exit = LEFT_FOR_REQUEST;

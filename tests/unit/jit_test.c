@@ -105,7 +105,9 @@ static void mark_argument_hot(WrenVM *vm) {
 START_TEST(a_function_marked_hot_is_compiled_at_its_first_call) {
   WrenVM *vm = observed_vm("--jit=on");
   fixture_method = mark_argument_hot;
-  ck_assert_str_eq(fixture_run(vm, "var f = Fn.new { 7 }\nHost.run(f)\nSystem.print(f.call())"),
+  ck_assert_str_eq(fixture_run(vm,
+                               "var f = Fn.new {|x| x * 2 + x * 3 + x * 4 - x - x }\n"
+                               "Host.run(f)\nSystem.print(f.call(1))"),
                    "7\n");
   ck_assert_str_eq(buffer_text(&told.functions), "new(_) block argument\n");
 }
