@@ -211,10 +211,7 @@ static void call_function(Translator *t, Send *send, const Function *function, c
   translate_poll(t, STUB_POLL_BEFORE);
   if (!is_inlined) ensure_depth(t);
   if (class) {
-    // A collection in the allocator takes the window for full, and so would keep what was there.
-    for (Slot *slot = send->window; slot <= send->window + send->count; slot++) {
-      if (!slot_is_in(t, slot, t->note->live)) assign_constant(t, slot, VALUE_NULL);
-    }
+    clear_window(t, send->window, send->count);
     Reg instance = allocate_in_line(t, class, instance_size(class));
     asm_publish(t->code);
     send->operand = (Slot){.type = TYPE_OBJECT, .class = class, .reg = instance};

@@ -35,6 +35,12 @@ void save_frames(Translator *t, RegSet kept) {
   asm_store(a, BITS_64, MEMBER(REG_SCRATCH_2, Fiber, registers), pass_slot(t, slot_at(t, 0)));
 }
 
+void clear_window(Translator *t, Slot *window, int count) {
+  for (Slot *slot = window; slot <= window + count; slot++) {
+    if (!slot_is_in(t, slot, t->note->live)) assign_constant(t, slot, VALUE_NULL);
+  }
+}
+
 Source pass_slot(Translator *t, const Slot *slot) {
   if (slot_index(t, slot) == 0) return in(REG_FRAME);
   asm_add(t->code, REG_ARGUMENT_2, REG_FRAME, number(slot_address(t, slot).offset));

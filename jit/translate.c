@@ -145,6 +145,7 @@ static void translate_interpolation(Translator *t, const Op_INTERPOLATE *op) {
     *window = (Slot){0};  // It may be a part, which is still in the frame.
     return translate_send(t, &join);
   }
+  clear_window(t, slot_at(t, op->window), 0);
   save_frames(t, REGS_KEPT_BY_C);
   call_helper(t, join_parts, pass_slot(t, first), number(op->count));
   guard_against(t, asm_compare(t->code, REG_SCRATCH, EQUAL, number(VALUE_ABSENT)), TROUBLE_ELEMENT);

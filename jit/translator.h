@@ -186,6 +186,9 @@ void save_frames(Translator *t, RegSet kept);
 // After save_frames: calls `Value helper(Thread *, second, third)`, which may allocate, fail or
 // switch fibers. If the path goes on, the result is in SCRATCH.
 void call_helper(Translator *t, const void *helper, Source second, Source third);
+// Before a helper that allocates, if the call's window is not filled in yet. A collection takes it
+// for full, and would keep whatever is there.
+void clear_window(Translator *t, Slot *window, int count);
 // The last part of that, for a call that is made some other way.
 void after_helper(Translator *t);
 // Returns the slot's address, for the second argument.

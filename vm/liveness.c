@@ -146,7 +146,7 @@ static void note_live_in_progress(const Frame *frame, RegisterSet *live) {
     const Operand *operand = &instruction.operands[i];
     size_t value = (size_t)operand->value;
     if (operand->kind == OPERAND_READ || operand->kind == OPERAND_VALUE) passed++;
-    if (operand->kind == OPERAND_COUNT && instruction.opcode != OP_INTERPOLATE) passed += value;
+    if (operand->kind == OPERAND_COUNT) passed += instruction.opcode == OP_INTERPOLATE ? 1 : value;
     if (operand->kind == OPERAND_WRITE && strcmp(operand->name, "result") != 0) {
       set_add(live, value);
     }
