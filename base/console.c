@@ -14,7 +14,7 @@
 // The streams belong to the process, so their state does too.
 static struct {
   Mutex lock;
-  enum { MODE_UNKNOWN, MODE_TERMINAL, MODE_BUFFERED } mode;
+  enum { MODE_UNKNOWN, MODE_UNBUFFERED, MODE_BUFFERED } mode;
   int failure;
   size_t length;
 } console = {.lock = MUTEX_INITIALIZER(LOCK_CONSOLE)};
@@ -37,7 +37,7 @@ static void flush_pending(void) {
 int console_write(const char *bytes, size_t length, bool add_newline) {
   SCOPED_LOCK(&console.lock);
   if (console.mode == MODE_UNKNOWN) {
-    console.mode = isatty(STDOUT_FILENO) ? MODE_TERMINAL : MODE_BUFFERED;
+    console.mode = isatty(STDOUT_FILENO) ? MODE_UNBUFFERED : MODE_BUFFERED;
   }
   if (length >= sizeof pending - console.length) flush_pending();
   if (length >= sizeof pending) {
@@ -50,8 +50,13 @@ int console_write(const char *bytes, size_t length, bool add_newline) {
     pending[console.length] = '\n';
     STORE_RELAXED(console.length, console.length + 1);
   }
-  if (console.mode == MODE_TERMINAL) flush_pending();
+  if (console.mode == MODE_UNBUFFERED) flush_pending();
   return console.failure;
+}
+
+void console_stop_buffering(void) {
+  SCOPED_LOCK(&console.lock);
+  console.mode = MODE_UNBUFFERED;
 }
 
 bool console_has_pending(void) { return LOAD_RELAXED(console.length) > 0; }

@@ -11,6 +11,8 @@
 // These return 0, or the errno value of the first write to that stream that failed.
 int console_write(const char *bytes, size_t length, bool add_newline);
 int console_flush(void);
+// For a reader that is no terminal, and yet shows each line as it comes.
+void console_stop_buffering(void);
 // Takes no lock, so it is sure only of what this thread has written or waited for.
 bool console_has_pending(void);
 int console_write_error(const char *bytes, size_t length);

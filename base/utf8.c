@@ -4,7 +4,7 @@ static int encoded_size(uint32_t code_point) {
   return code_point < 0x80 ? 1 : code_point < 0x800 ? 2 : code_point < 0x10000 ? 3 : 4;
 }
 
-int utf8_encode(uint32_t code_point, char out[UTF8_MAX_BYTES]) {
+int utf8_write(uint32_t code_point, char out[UTF8_MAX_BYTES]) {
   static const uint8_t LEAD_BITS[] = {0, 0x00, 0xc0, 0xe0, 0xf0};
   int size = encoded_size(code_point);
   for (int i = size - 1; i > 0; i--, code_point >>= 6) out[i] = (char)(0x80 | (code_point & 0x3f));

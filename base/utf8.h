@@ -18,7 +18,7 @@ static inline bool utf8_is_ascii(const char *bytes, size_t length) {
 }
 
 // Returns the number of bytes written.
-int utf8_encode(uint32_t code_point, char out[UTF8_MAX_BYTES]);
+int utf8_write(uint32_t code_point, char out[UTF8_MAX_BYTES]);
 
 // Decodes the sequence at the start of `bytes`, of which at least one is available, and stores its
 // size. A malformed sequence gives -1 and size 1. Like Wren, this accepts surrogates and overlong

@@ -19,7 +19,7 @@ EMULATED_CHOICE := test_script or (test_seam and threads and not one and (normal
 
 .PHONY: arm64 test-arm64 emulated-suite
 
-$(ARM64_ROOT)/unpacked: mk/unpack_packages.sh
+$(ARM64_ROOT)/unpacked: mk/unpack_packages.sh mk/deps.mk
 	sh $< arm64 $(@D) $(ARM64_LIBRARY_PACKAGES)
 	@touch $@
 

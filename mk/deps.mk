@@ -1,6 +1,7 @@
 # System packages, by their Debian names.
 
-BUILD_PACKAGES := gcc libc6-dev make binutils pkg-config libgc-dev libffi-dev zlib1g-dev libedit-dev
+BUILD_PACKAGES := gcc libc6-dev make binutils pkg-config libgc-dev libffi-dev zlib1g-dev libedit-dev \
+  libjansson-dev
 TEST_PACKAGES := check python3-pytest python3-pytest-xdist python3-pyte
 # Only `make ci-deps` installs these.
 LINT_PACKAGES := clang clang-format clang-tidy libclang-rt-dev mypy shellcheck
@@ -12,7 +13,7 @@ GCC_VERSION = $(shell gcc -dumpversion)
 ARM64_TOOL_PACKAGES = gcc-$(GCC_VERSION)-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 # These are for ARM64 itself, and are only unpacked, under build/.
 ARM64_LIBRARY_PACKAGES := libgc-dev libgc1 libffi-dev libffi8 zlib1g-dev zlib1g libedit-dev check \
-  libsubunit-dev libsubunit0
+  libsubunit-dev libsubunit0 libjansson-dev libjansson4
 
 .PHONY: deps ci-deps arm64-deps
 

@@ -107,7 +107,7 @@ static bool append_characters(Buffer *out, const HprofText *units, int limit) {
     }
     if (c == '"' || c == '\\') buffer_append_byte(out, '\\');
     char bytes[UTF8_MAX_BYTES];
-    text_append_printable(out, bytes, (size_t)utf8_encode(c, bytes));
+    text_append_printable(out, bytes, (size_t)utf8_write(c, bytes));
   }
   return next == units->count;
 }

@@ -5,15 +5,20 @@
 const OptionSpec COMMAND_FLAGS[] = {
     {"General", "eval", .value_name = "CODE", .help = "Run CODE in place of a script."},
     {"General", "interactive", .help = "Open the prompt, after the script if there is one."},
+    {"General", "dap", .help = "Serve an editor's debugger on standard input and output."},
     {"General", "help", .help = "Show the options."},
     {"General", "version", .help = "Show the version."},
     {0},
 };
 
+char command_flag_letter(const OptionSpec *flag) {
+  return (char)(strcmp(flag->name, "dap") == 0 ? '\0' : flag->name[0]);
+}
+
 static const OptionSpec *find_flag(const char *argument, const char **value) {
   *value = NULL;
   for (const OptionSpec *flag = COMMAND_FLAGS; flag->name; flag++) {
-    if (argument[1] == flag->name[0] && argument[2] == '\0') return flag;
+    if (argument[1] == command_flag_letter(flag) && argument[2] == '\0') return flag;
   }
   return options_find(COMMAND_FLAGS, argument, value);
 }
@@ -27,6 +32,8 @@ static bool set_flag(Invocation *invocation, const OptionSpec *flag, const char 
       invocation->script = value;
       return value || error_set(error, "-e needs code to run: -e 'System.print(6 * 7)'");
     case 'i': invocation->wants_prompt = true; return true;
+    case 'd':
+      return error_set(error, "--dap stands alone; the editor names the script and options");
     case 'h': invocation->action = ACTION_HELP; return true;
     default: invocation->action = ACTION_VERSION; return true;
   }

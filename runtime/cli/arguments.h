@@ -23,7 +23,8 @@ MUST_CHECK bool arguments_parse(int count, char *const *arguments, Options *opti
                                 Invocation *invocation, Error *error);
 
 // The flags that make sense only on a command line, and so are not in OPTION_TABLE.
-// Each has its first letter for a short form.
 extern const OptionSpec COMMAND_FLAGS[];
+// Returns its short form, which is its first letter if people type it, and otherwise NUL.
+char command_flag_letter(const OptionSpec *flag);
 
 #endif

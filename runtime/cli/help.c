@@ -7,7 +7,7 @@
 
 static bool visit_option(const OptionSpec *table, const OptionSpec *spec, HelpVisitor *visit,
                          void *context) {
-  char letter = (char)(table == COMMAND_FLAGS ? spec->name[0] : '\0');
+  char letter = (char)(table == COMMAND_FLAGS ? command_flag_letter(spec) : '\0');
   bool starts_area = spec == table || strcmp(spec->area, spec[-1].area) != 0;
   SCOPED_BUFFER(usage);
   if (letter) buffer_printf(&usage, "-%c, ", letter);

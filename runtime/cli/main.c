@@ -7,6 +7,7 @@
 #include "base/console.h"
 #include "runtime/cli/arguments.h"
 #include "runtime/cli/ctl_command.h"
+#include "runtime/cli/dap_command.h"
 #include "runtime/cli/heap_command.h"
 #include "runtime/cli/help.h"
 #include "runtime/cli/imports.h"
@@ -148,18 +149,10 @@ static bool fill_closed_streams(void) {
   return true;
 }
 
-int main(int argc, char **argv) {
-  if (!fill_closed_streams()) {
-    console_notice("a standard stream is closed, and /dev/null cannot be opened in its place");
-    return STATUS_IO_ERROR;
-  }
-  if (argc > 1 && strcmp(argv[1], "heap") == 0) return heap_command_main(argc - 1, argv + 1);
-  if (argc > 1 && strcmp(argv[1], "ctl") == 0) return ctl_command_main(argc - 1, argv + 1);
-  if (argc > 1 && profile_command_is_meant(argv[1]))
-    return profile_command_main(argc - 1, argv + 1);
-
+static int run_command_line(int argc, char **argv, int adapter_fd) {
   Options options __attribute__((cleanup(options_free)));
   options_init(&options);
+  options.adapter_fd = adapter_fd;
   Invocation invocation;
   Error error;
   // The environment goes first so that flags override it, but a mistake in it must not hide --help.
@@ -185,4 +178,17 @@ int main(int argc, char **argv) {
     return STATUS_USAGE;
   }
   return run(&invocation, &script, &options, argc, argv);
+}
+
+int main(int argc, char **argv) {
+  if (!fill_closed_streams()) {
+    console_notice("a standard stream is closed, and /dev/null cannot be opened in its place");
+    return STATUS_IO_ERROR;
+  }
+  if (argc > 1 && strcmp(argv[1], "heap") == 0) return heap_command_main(argc - 1, argv + 1);
+  if (argc > 1 && strcmp(argv[1], "ctl") == 0) return ctl_command_main(argc - 1, argv + 1);
+  if (argc > 1 && profile_command_is_meant(argv[1]))
+    return profile_command_main(argc - 1, argv + 1);
+  if (argc == 2 && strcmp(argv[1], "--dap") == 0) return dap_command_main(run_command_line);
+  return run_command_line(argc, argv, 0);
 }

@@ -12,7 +12,7 @@
 // A client that has read nothing for this long is taken to have vanished.
 enum { SEND_TIMEOUT_SECONDS = 5 };
 
-static void greet_client(int fd) {
+void debugger_greet_client(int fd) {
   fcntl(fd, F_SETFL, 0);
   setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = SEND_TIMEOUT_SECONDS},
              sizeof(struct timeval));
@@ -20,7 +20,7 @@ static void greet_client(int fd) {
 }
 
 static void serve_terminal_client(Debugger *debugger, int fd) {
-  greet_client(fd);
+  debugger_greet_client(fd);
   console_serve_client(debugger, fd);
 }
 

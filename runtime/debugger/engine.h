@@ -35,6 +35,10 @@ typedef void DebugFrontEnd(Debugger *debugger, int fd);
 MUST_CHECK bool debugger_begin(Runtime *runtime, DebugFrontEnd *front_end, int fd,
                                bool holds_program, Error *error);
 
+// For a front end whose `fd` came from the attach socket: tells the client that it has succeeded.
+// From then on reads block, and a send gives up after some seconds.
+void debugger_greet_client(int fd);
+
 Runtime *debugger_runtime(const Debugger *debugger);
 
 // The shutdown stage. It sends DEBUG_ENDED, and waits for the front end to return.

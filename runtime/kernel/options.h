@@ -83,6 +83,7 @@ typedef struct {
   bool step;
   bool step_builtins;
 
+  int adapter_fd;      // Leads to the `nestbox --dap` that has launched us. Otherwise 0.
   unsigned vm_number;  // Counts the runtimes that have read NESTBOX_OPTIONS, from 1. Otherwise 0.
   ARRAY(PathPattern) patterns;
 } Options;

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, ROOT, run, run_command, start, write_script
+from hot_programs import generate
 from whole_files import read_lcov
 
 # A line that ends in `//+` runs, one in `//-` is missed, and any other has no code.
@@ -259,3 +260,13 @@ def test_forked_children_add_to_their_parents_file(tmp_path: Path) -> None:
     run_command([host, 2, "--coverage=c.info", source, "Work.call()"], cwd=tmp_path)
     assert [file.name for file in tmp_path.iterdir()] == ["c.info"]
     assert read_lcov(tmp_path / "c.info")["main.wren"].lines == {1: 3, 2: 1, 4: 3, 5: 2}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_compiled_code_covers_what_the_interpreter_does(tmp_path: Path, seed: int) -> None:
+    script = write_script(tmp_path, generate(seed))
+    for jit in "off", "on", "always":
+        flags = f"--jit={jit}", f"--coverage={jit}.info", "--max-depth=1000"
+        run(*flags, script, cwd=tmp_path, status=70)
+    expected = read_lcov(tmp_path / "off.info")
+    assert read_lcov(tmp_path / "on.info") == read_lcov(tmp_path / "always.info") == expected

@@ -177,7 +177,7 @@ def test_another_user_is_refused_even_if_the_mode_lets_it_in(vm: Process) -> Non
 def test_help_and_the_manual_have_every_command(vm: Process) -> None:
     rows = re.findall(r"^(\S+)  +\S.*$", ctl(vm), re.MULTILINE)
     manual = (ROOT / "docs/live-control.md").read_text()
-    assert len(rows) == 18
+    assert len(rows) == 19
     assert rows[:4] == ["help", "VM.version", "VM.uptime", "VM.flags"]
     assert "Write out a recording, and leave it running." in ctl(vm, "help", "JFR.dump")
     for name in rows:

@@ -60,7 +60,7 @@ static const char *escape(Lexer *lexer, Buffer *text) {
     if (code_point < 0) return "Invalid Unicode escape sequence; \\u takes 4 hex digits and \\U 8.";
     if (code_point > UTF8_MAX_CODE_POINT) return "Code point cannot be greater than 0x10ffff.";
     char bytes[UTF8_MAX_BYTES];
-    buffer_append(text, bytes, (size_t)utf8_encode((uint32_t)code_point, bytes));
+    buffer_append(text, bytes, (size_t)utf8_write((uint32_t)code_point, bytes));
   } else {
     return "Invalid escape character.";
   }

@@ -30,7 +30,7 @@ static bool expect_code(Thread *thread, Value value, const char *what, uint32_t 
 NATIVE(from_code_point) {
   if (!expect_code(thread, args[1], "Code point", UTF8_MAX_CODE_POINT)) return VALUE_FAILED;
   char bytes[UTF8_MAX_BYTES];
-  int size = utf8_encode((uint32_t)as_number(args[1]), bytes);
+  int size = utf8_write((uint32_t)as_number(args[1]), bytes);
   return value_or_failure(string_new(thread, bytes, (size_t)size));
 }
 
