@@ -93,7 +93,7 @@ void subsystems_delete(Runtime *runtime) {
     if (!LOAD_ACQUIRE(*state) || (!subsystem->destroy && subsystem->size == 0)) continue;
     char name[64];
     (void)snprintf(name, sizeof name, "Delete %s", subsystem->name);
-    SCOPED_SPAN(runtime->trace, name, NULL);
+    SCOPED_SPAN(subsystem->destroy ? runtime->trace : NULL, name, NULL);
     if (subsystem->destroy && !subsystem->destroy(runtime)) continue;
     if (subsystem->size > 0) free(*state);
     *state = NULL;
