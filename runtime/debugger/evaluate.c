@@ -181,7 +181,10 @@ void evaluate_on(Debugger *debugger, Thread *thread, Evaluation *evaluation) {
 
 static void *await_job(void *context) {
   Debugger *debugger = context;
-  while (debugger->is_evaluating) condition_wait(&debugger->changed, &debugger->lock);
+  // The expression may be stuck in native code, or be what is ending the program.
+  while (debugger->is_evaluating && !debugger->is_shutting_down) {
+    condition_wait(&debugger->changed, &debugger->lock);
+  }
   return NULL;
 }
 
@@ -193,7 +196,7 @@ static bool hand_to_held_thread(Debugger *debugger, uint64_t thread_id) {
     if (each->thread->id == thread_id || !each->next) chosen = each;
     if (each->thread->id == thread_id) break;
   }
-  if (!chosen) return false;
+  if (!chosen || debugger->is_shutting_down) return false;
   chosen->job = &debugger->evaluation;
   debugger->is_evaluating = true;
   thread_unpark(chosen->thread);
@@ -204,6 +207,7 @@ static bool hand_to_held_thread(Debugger *debugger, uint64_t thread_id) {
 void evaluate_for_session(Debugger *debugger, uint64_t thread_id) {
   Evaluation *evaluation = &debugger->evaluation;
   evaluation->result = VALUE_FAILED;
+  error_set(evaluation->error, "the program is ending");
   if (hand_to_held_thread(debugger, thread_id)) return;
   Thread *own = thread_attach(debugger->runtime->vm, "Debugger",
                               THREAD_DAEMON | THREAD_STARTS_RUNNABLE, evaluation->error);

@@ -38,7 +38,8 @@ const Referent *referent_of(const Debugger *debugger, DebugHandle handle, Error 
 void referents_free(Debugger *debugger) {
   gc_free_root(debugger->referents);
   debugger->referents = NULL;
-  debugger->evaluation = (Evaluation){0};
+  debugger->evaluation.frame = (Place){0};
+  debugger->evaluation.result = VALUE_NULL;
   debugger->expired_handles = (debugger->expired_handles + debugger->referent_count) % (1U << 30);
   debugger->referent_count = debugger->referent_capacity = 0;
 }

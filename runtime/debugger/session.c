@@ -180,6 +180,7 @@ void debugger_stop(Runtime *runtime) {
   mutex_lock(&debugger->lock);
   debugger->final_status = status;
   debugger->is_shutting_down = true;
+  condition_broadcast(&debugger->changed);
   if (debugger->bell >= 0) os_bell_ring(debugger->bell);
   bool must_join = debugger->has_thread && !pthread_equal(debugger->thread, pthread_self());
   debugger->has_thread = false;

@@ -72,6 +72,7 @@ struct Debugger {
   Hold *holds;
   bool is_evaluating;  // One of them has a job.
   ErrorStops error_stops;
+  Value passing_error;  // It has had its stop, and built-in code is about to raise it again.
   const DebugWatcher *watcher;
   bool is_watching;
   Step step;
@@ -84,6 +85,7 @@ struct Debugger {
   bool has_just_logged;
   int exit_status;  // -1 unless the front end has asked to end the program.
   Evaluation evaluation;
+  Error evaluation_error;
   Referent *referents;  // A root block.
   size_t referent_count, referent_capacity;
   DebugHandle expired_handles;

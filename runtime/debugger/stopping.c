@@ -178,10 +178,23 @@ static void arrive(void *context, const Event *event) {
   if (watcher) watcher->goes_on(thread);
 }
 
+static bool is_in_builtin_module(Fiber *fiber) {
+  const Function *function = frames_of_fiber(fiber).function;
+  return function && function->module && function->module->builtin;
+}
+
+// A `try` in a built-in module only cleans up and raises the error again, with its frames gone.
+static bool will_be_caught(const Thread *thread) {
+  for (const Fiber *fiber = thread->fiber; fiber->caller; fiber = fiber->caller) {
+    if (fiber->is_tried && !is_in_builtin_module(fiber->caller)) return true;
+  }
+  return false;
+}
+
 static void on_error(void *context, const Event *event) {
   Debugger *debugger = context;
   Thread *thread = event->thread;
-  bool is_caught = fiber_will_catch(thread);
+  bool is_caught = will_be_caught(thread);
   ErrorStops least = is_caught ? ERRORS_ALL : ERRORS_UNCAUGHT;
   if (is_evaluating(thread) || LOAD_RELAXED(debugger->error_stops) < least) return;
   flush_output(thread);
@@ -193,6 +206,10 @@ static void on_error(void *context, const Event *event) {
   }
   SCOPED_LOCK(&debugger->lock);
   hold(debugger, thread);
+  bool is_raised_again =
+      thread->error == debugger->passing_error && is_in_builtin_module(thread->fiber);
+  debugger->passing_error = !is_caught && fiber_will_catch(thread) ? thread->error : VALUE_NULL;
+  if (is_raised_again) return;
   StopReason reason = is_caught ? STOP_CAUGHT_ERROR : STOP_UNCAUGHT_ERROR;
   stop_here(debugger, thread, (DebugEvent){.reason = reason, .text = text.bytes});
 }

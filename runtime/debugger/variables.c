@@ -281,7 +281,8 @@ static bool prepare_evaluation(Showing *showing, DebugHandle handle, const char 
   if (handle && !find_parent(showing, handle, error)) return false;
   const Place *frame = &showing->parent.frame;
   Module *module = frame->function ? frame->function->module : first_module(debugger->runtime->vm);
-  debugger->evaluation = (Evaluation){expression, *frame, module, .error = error};
+  debugger->evaluation =
+      (Evaluation){expression, *frame, module, .error = &debugger->evaluation_error};
   return module || error_set(error, "no module has been loaded yet");
 }
 
@@ -289,7 +290,9 @@ static bool prepare_evaluation(Showing *showing, DebugHandle handle, const char 
 static bool evaluate(Showing *showing, DebugHandle handle, const char *expression, Error *error) {
   if (!prepare_evaluation(showing, handle, expression, error)) return false;
   evaluate_for_session(showing->debugger, showing->parent.thread);
-  return showing->debugger->evaluation.result != VALUE_FAILED;
+  if (showing->debugger->evaluation.result != VALUE_FAILED) return true;
+  *error = showing->debugger->evaluation_error;
+  return false;
 }
 
 bool debugger_evaluate(Debugger *debugger, DebugHandle frame, const char *expression,

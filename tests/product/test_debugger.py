@@ -199,6 +199,15 @@ def test_an_uncaught_error_stops_with_its_frames(session: Debug) -> None:
     assert seen.replies[4][-1] == "The program ended with status 70."
 
 
+def test_an_error_stops_once_though_a_built_in_module_passes_it_on(
+    session: Debug, tmp_path: Path
+) -> None:
+    source = f'import "io" for File\nFile.create("{tmp_path}/out") {{|file|\n  file.missing\n}}'
+    seen = session(source, "c; c", status=70)
+    assert seen.to(0) == [3]
+    assert seen.replies[1][-1] == "The program ended with status 70."
+
+
 def test_catch_chooses_the_errors(session: Debug) -> None:
     assert session(FAILING, "catch all; c").answers[1] == "Error: no fuel for 0"
     assert session(FAILING, "catch none; c", status=70).answers[1] == "no fuel for 4"
@@ -321,6 +330,11 @@ def test_an_endless_expression_is_given_up(tmp_path: Path, endless: str) -> None
     seen = debug(tmp_path, 'import "thread" for Thread\nSystem.print(1)', f"n; p {endless}; c")
     assert seen.answers[1] == "The expression took too long, and was stopped."
     assert seen.stdout == "1\n"
+
+
+def test_an_expression_may_end_the_program(tmp_path: Path) -> None:
+    seen = debug(tmp_path, 'import "os" for Process\n1', "n; p Process.exit(3)", status=3)
+    assert seen.answers[1] == "the program is ending"
 
 
 def test_large_values_are_paged_and_cycles_end(session: Debug) -> None:
