@@ -162,10 +162,21 @@ static bool step_list(Translator *t, Slot *loop, Slot *variable) {
   return true;
 }
 
+// A stray continuation byte would belong to the character before it, so the next is checked too.
+static bool step_string(Translator *t, Slot *loop, Slot *variable) {
+  know_counter(t, &loop[ITERATOR]);
+  Reg index = use(t, &loop[ITERATOR]), string = use(t, &loop[SEQUENCE]);
+  asm_load(t->code, BITS_32, REG_SCRATCH, MEMBER(string, String, length));
+  branch_to(t, asm_compare(t->code, index, NOT_BELOW, in(REG_SCRATCH)), t->next);
+  load_character(t, string, index, BITS_16, variable);
+  advance(t, &loop[ITERATOR], 1, 32, true);
+  return true;
+}
+
 static bool step_in_c(Translator *t, Slot *loop, Slot *variable) {
   save_frames(t, REGS_KEPT_BY_C);
   call_helper(t, loop_step, pass_slot(t, loop), number(0));
-  loop[ITERATOR] = (Slot){0};
+  loop[ITERATOR] = (Slot){.type = TYPE_COUNTER, .bits = 32, .is_natural = true};
   t->seen[slot_index(t, &loop[ITERATOR])] = UNSEEN;
   branch_to(t, asm_compare(t->code, REG_SCRATCH, EQUAL, number(VALUE_ABSENT)), t->next);
   assign_scratch(t, variable, UNSEEN);
@@ -215,6 +226,8 @@ void translate_loop_step(Translator *t, const Op_FOR_NEXT *op) {
     const Class *class = t->is_finished ? NULL : learn_sequence(t, &loop[SEQUENCE]);
     if (!class) return;
     step = class == t->core->list ? step_list : class->step ? step_in_c : NULL;
+    bool is_string = slot_class(t->core, &loop[SEQUENCE]) == t->core->string;
+    if (is_string && !had_trouble(t, TROUBLE_ELEMENT)) step = step_string;
   }
   if (!step) {
     t->next = (const uint8_t *)op + op->protocol;

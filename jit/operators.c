@@ -6,7 +6,7 @@
 #include "jit/translator.h"
 #include "vm/string.h"
 
-enum { CLASSES_BEFORE_FLAGS = 2 };
+enum { CLASSES_BEFORE_FLAGS = 1 };
 
 static bool assign_bool(Translator *t, const Send *send, bool value) {
   assign_constant(t, send->result, value_from_bool(value));

@@ -4,6 +4,7 @@
 // As in C, a list's store is loaded once, and the subscript is checked against that store's count.
 
 #include "jit/translator.h"
+#include "vm/core/core.h"
 #include "vm/list.h"
 #include "vm/map.h"
 #include "vm/string.h"
@@ -175,21 +176,48 @@ static bool iterate_list(Translator *t, Send *send, UNUSED int variant) {
 // Strings
 
 // An ASCII character is one of the VM's ready-made strings, once that has been needed.
-static bool get_character(Translator *t, Send *send, UNUSED int variant) {
+void load_character(Translator *t, Reg string, Reg index, Width checked, Slot *result) {
   Assembler *a = t->code;
-  String *const *characters = t->cache->thread->vm->byte_strings;
-  if (had_trouble(t, TROUBLE_ELEMENT) || !learn_integer(t, send->values[1])) return false;
-  Reg string = use(t, send->values[0]), index = use(t, send->values[1]);
   Reg character = take_register(t, TYPE_OBJECT);
-  asm_load(a, BITS_32, REG_SCRATCH, MEMBER(string, String, length));
-  guard_against(t, asm_compare(a, index, NOT_BELOW, in(REG_SCRATCH)), TROUBLE_ELEMENT);
-  asm_load(a, BITS_8, REG_SCRATCH, (Address){string, index, 0, offsetof(String, bytes)});
-  guard_against(t, asm_compare(a, REG_SCRATCH, NOT_BELOW, number(0x80)), TROUBLE_ELEMENT);
-  asm_move(a, character, pointer(characters));
+  asm_load(a, checked, REG_SCRATCH, (Address){string, index, 0, offsetof(String, bytes)});
+  asm_integer(a, ASM_AND, BITS_32, character, REG_SCRATCH, number(0x8080));
+  guard_against(t, asm_compare(a, character, UNEQUAL, number(0)), TROUBLE_ELEMENT);
+  if (checked != BITS_8) asm_integer(a, ASM_AND, BITS_32, REG_SCRATCH, REG_SCRATCH, number(0xff));
+  asm_move(a, character, pointer(t->cache->thread->vm->byte_strings));
   asm_load(a, BITS_64, character, (Address){character, REG_SCRATCH, 3, 0});
   guard_against(t, asm_compare(a, character, EQUAL, number(0)), TROUBLE_ELEMENT);
-  assign(t, send->result, (Slot){.type = TYPE_OBJECT, .class = t->core->string, .reg = character},
+  assign(t, result, (Slot){.type = TYPE_OBJECT, .class = t->core->string, .reg = character},
          UNSEEN);
+}
+
+static void guard_string_index(Translator *t, Reg string, Reg index) {
+  asm_load(t->code, BITS_32, REG_SCRATCH, MEMBER(string, String, length));
+  guard_against(t, asm_compare(t->code, index, NOT_BELOW, in(REG_SCRATCH)), TROUBLE_ELEMENT);
+}
+
+static bool get_character(Translator *t, Send *send, UNUSED int variant) {
+  if (had_trouble(t, TROUBLE_ELEMENT) || !learn_integer(t, send->values[1])) return false;
+  Reg string = use(t, send->values[0]), index = use(t, send->values[1]);
+  guard_string_index(t, string, index);
+  load_character(t, string, index, BITS_8, send->result);
+  return true;
+}
+
+// For `bytes` and `codePoints`, which are views of the string in their one field.
+static bool get_code(Translator *t, Send *send, int limit) {
+  Assembler *a = t->code;
+  if (had_trouble(t, TROUBLE_ELEMENT) || !learn_integer(t, send->values[1])) return false;
+  Reg view = use(t, send->values[0]), index = use(t, send->values[1]);
+  Reg string = take_register(t, TYPE_OBJECT);
+  asm_load(a, BITS_64, string, MEMBER(view, Instance, fields));
+  guard_against(t, asm_is_outside(a, string, 8, 48), TROUBLE_ELEMENT);
+  Address class = MEMBER(string, Object, class);
+  guard_against(t, asm_compare_memory(a, BITS_64, class, UNEQUAL, pointer(t->core->string)),
+                TROUBLE_ELEMENT);
+  guard_string_index(t, string, index);
+  asm_load(a, BITS_8, string, (Address){string, index, 0, offsetof(String, bytes)});
+  guard_against(t, asm_compare(a, string, NOT_BELOW, number(limit)), TROUBLE_ELEMENT);
+  assign_count(t, send, string, UNSEEN);
   return true;
 }
 
@@ -252,6 +280,8 @@ static const Intrinsic LIST_INTRINSICS[] = {{"[_]", get_element, 0},
                                             {0}};
 static const Intrinsic STRING_INTRINSICS[] = {
     {"[_]", get_character, 0}, {"count", count_characters, 0}, {0}};
+static const Intrinsic BYTES_INTRINSICS[] = {{"[_]", get_code, 0x100}, {0}};
+static const Intrinsic CODE_POINTS_INTRINSICS[] = {{"[_]", get_code, 0x80}, {0}};
 static const Intrinsic MAP_INTRINSICS[] = {{"[_]", search_map, true},
                                            {"containsKey(_)", search_map, false},
                                            {"count", call_plainly, 0},
@@ -260,14 +290,18 @@ static const Intrinsic RANGE_INTRINSICS[] = {
     {"iterate(_)", call_plainly, 0}, {"iteratorValue(_)", give_argument, 0}, {0}};
 static const Intrinsic FN_INTRINSICS[] = {{"static new(_)", new_function, 0}, {0}};
 
+static const Intrinsic *intrinsics_of(const CoreClasses *core, const Class *class) {
+  if (class == core->list) return LIST_INTRINSICS;
+  if (class == core->string) return STRING_INTRINSICS;
+  if (class == core->map) return MAP_INTRINSICS;
+  if (class == core->range) return RANGE_INTRINSICS;
+  if (class->step == core_step_bytes) return BYTES_INTRINSICS;
+  if (class->step == core_step_code_points) return CODE_POINTS_INTRINSICS;
+  return class == core->closure->header.class ? FN_INTRINSICS : NULL;
+}
+
 bool translate_sequence_method(Translator *t, Send *send, const Class *class) {
-  const CoreClasses *core = t->core;
-  const Intrinsic *table = class == core->list                    ? LIST_INTRINSICS
-                           : class == core->string                ? STRING_INTRINSICS
-                           : class == core->map                   ? MAP_INTRINSICS
-                           : class == core->range                 ? RANGE_INTRINSICS
-                           : class == core->closure->header.class ? FN_INTRINSICS
-                                                                  : NULL;
+  const Intrinsic *table = intrinsics_of(t->core, class);
   const Intrinsic *intrinsic = table ? find_intrinsic(table, send) : NULL;
   return intrinsic && intrinsic->translate(t, send, intrinsic->variant);
 }

@@ -235,6 +235,8 @@ const Intrinsic *find_intrinsic(const Intrinsic *table, const Send *send);
 // Returns a register with the list's store, and puts that store's count in `count`.
 Reg load_store(Translator *t, Slot *list, Reg count);
 Address element_address(Reg store, Source index);
+// Guards that one or two bytes from there on are ASCII, and assigns the first as a string.
+void load_character(Translator *t, Reg string, Reg index, Width checked, Slot *result);
 // Returns the element that a load is likely to give.
 Value peek_element(const Translator *t, Value list, int64_t index);
 

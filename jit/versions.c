@@ -5,8 +5,8 @@
 // it then forgets the rest, and will have to guard that again. So it weighs the loss against the
 // number of versions that there are already, and may rather become another.
 //
-// That is all that it takes to optimise a loop. Its first turn learns the types, and the second is
-// compiled knowing them, ends in the context that it began in, and so jumps to itself.
+// That is all that it takes to optimise a loop. Its first turn or two learn the types. The next
+// is compiled knowing them, ends in the context that it began in, and so jumps to itself.
 
 #include "jit/translator.h"
 

@@ -38,3 +38,6 @@ emulated-suite: all unit-tests $(BUILD)/nestbox-emulated $(BUILD)/tests/libfixtu
 	  $(EMULATED_TESTS) -k '$(EMULATED_CHOICE)'
 	NESTBOX_BUILD=$(BUILD) NESTBOX_PROGRAM=nestbox-emulated NESTBOX_TEST_GC=concurrent $(PYTEST) \
 	  -n $(TEST_JOBS) tests/product/test_scripts.py -k thread
+	NESTBOX_BUILD=$(BUILD) NESTBOX_PROGRAM=nestbox-emulated NESTBOX_TEST_JIT=always $(PYTEST) \
+	  -n $(TEST_JOBS) $(addprefix tests/product/,test_scripts.py test_jit.py) \
+	  -k 'plain or generated or overflows or spin or constant or timeout'

@@ -11,7 +11,7 @@ export NESTBOX_TEST_GC = $(GC)
 # JIT_MODE=always or JIT_MODE=off does the same for --jit.
 export NESTBOX_TEST_JIT = $(JIT_MODE)
 
-.PHONY: test test-programs unit-tests suite interop
+.PHONY: test test-without-jit test-programs unit-tests suite interop
 
 $(BUILD)/tests/support.a: $(UNIT_SUPPORT)
 	@mkdir -p $(@D) && rm -f $@
@@ -36,6 +36,10 @@ suite: all unit-tests ## Run the tests of one VARIANT
 test: ## Run the tests, also under ASan with UBSan
 	$(MAKE) suite
 	$(MAKE) suite VARIANT=asan
+
+test-without-jit: ## Build with JIT=no, and run the scripts
+	$(MAKE) JIT=no build/no-jit/nestbox
+	NESTBOX_BUILD=build/no-jit $(PYTEST) -n $(TEST_JOBS) tests/product/test_scripts.py -k plain
 
 interop: all ## Check what we write against other people's readers
 	NESTBOX_BUILD=$(BUILD) $(PYTEST) tests/interop

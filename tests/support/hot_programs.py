@@ -27,6 +27,7 @@ OTHERS = words("""
     null true false "" "a" "ab" "ac" "abcdefgh" "abcdefgi" "abcdefghi" "é" (1..3) (3...0) Num
     Shape0
 """)
+STRAY_BYTE = r"ab\x80cdefgh"
 SHAPES = 11
 
 PRELUDE = """\
@@ -125,6 +126,7 @@ class Generator:
             lambda: f"({self.condition(depth - 1)} ? {x()} : {x()})",
             lambda: f"({self.pick(self.numbers)} = {x()})",
             lambda: f"Items[{self.index(depth - 1)}]",
+            lambda: f"Text.{self.pick(['bytes', 'codePoints'])}[{self.index(depth - 1)}]",
             lambda: f"(Table[{self.index(depth - 1)}] || {x()})",
             lambda: f"{self.pick(['Items', 'Table', 'Text', 'Log', f'[{x()}, {x()}]'])}.count",
             lambda: f"{self.shape()}.{self.pick(['size', f'area({x()})', f'mix({x()}, {x()})'])}",
@@ -198,6 +200,7 @@ class Generator:
             "Count.new(3)",
             "Items.map {|p| p + 1 }.skip(5)",
             '"ab".bytes',
+            "Text.map {|p| p.bytes[0] }",
             "{1: 2, 3: 4}.keys",
             f"Sequences[{self.pick(self.counters)} % Sequences.count]",
         ]
@@ -242,6 +245,7 @@ class Generator:
             lambda: f"{self.pick(self.numbers)} = Fiber.yield({self.number(1)})",
             lambda: f"Show.log(Fiber.new {{ {self.number(2)} }}.try())",
             lambda: 'System.write("")',
+            lambda: "for (character in Text) Show.log(character)",
             self.rarity,
             lambda: (
                 f"if ({self.condition(1)}) "
@@ -304,7 +308,7 @@ var Blocks = [{blocks}]
 var Inputs = [{inputs}]
 var Items = Inputs[0...8]
 var Table = {{}}
-var Text = "{self.pick(["abcdefgh", "abécdefgh"])}"
+var Text = "{self.pick(["abcdefgh", "abécdefgh", STRAY_BYTE])}"
 var Mixed = [1, null, {", ".join(OTHERS)}, 2.5, [], {{}}] + Shapes
 var Sequences = [[1], 1..2, Count.new(1), "a".bytes, "a".codePoints, {{1: 1}}.keys, {{1: 1}}.values,
   [1].map {{|p| p }}, [1].skip(0), [1].take(1), [1].where {{|p| p }}, [], 0.5..1]""")
