@@ -1,10 +1,10 @@
 // A thread's code cache: its machine code, and the compiler's records of it.
 //
-//   | routines | doubles... | ...stubs <-- | --> code... |    | entries | stubs | surveys,
-//   snapshots... |
+//   code      | routines | doubles --> | <-- stubs | compiled code --> |
+//   records   | entries | buffer | stubs --> | surveys, snapshots, versions --> |
 //
-// Both only grow, and are dropped whole: when either is full, when something that the code assumes
-// has ceased to hold, and when the thread ends. What is still hot is then compiled again.
+// Both only grow, and are dropped whole: when either is full, or when something that the code
+// assumes has ceased to hold. What is still hot is then compiled again.
 //
 // To drop the code, anyone may raise `generation`. Compiled code looks at that after each native
 // method, which may have run any script. Otherwise it does not outlast a request, and the thread
