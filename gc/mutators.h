@@ -20,9 +20,12 @@ typedef struct {
   bool is_free_of_races;
 } GcSnapshot;
 
+// What a thread wants its turn for. Only the first is refused rather than kept waiting.
+typedef enum { GC_TRY_TO_STOP, GC_WAIT_TO_STOP, GC_WAIT_FOR_PAUSE } GcPurpose;
+
 typedef struct {
-  // One thread at a time is between these two. Unless it may wait, it fails if another is.
-  bool (*begin)(GcAllocator *caller, bool may_wait);
+  // One thread at a time is between these two.
+  bool (*begin)(GcAllocator *caller, GcPurpose purpose);
   void (*end)(void);
 
   // These are for that thread. If `stop` fails, all threads are running again.

@@ -19,6 +19,7 @@ void vm_ignore_forks(ThreadList *list) {
 // The lists' locks keep out those who work on threads without being one, such as the sampler.
 static void stop_all(void) {
   mutex_lock_for_fork(&world_lock);
+  world_await_callbacks();
   FOR_EACH_THREAD_LIST (list) {
     list->fork.thread = thread_list_find_current(list);
     list->fork.has_suspended = !safepoint_is_own_suspension(list);  // As in a dump's callback.

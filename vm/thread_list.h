@@ -33,6 +33,7 @@ struct ThreadList {
   bool is_evicted;  // So there are no threads, and no operation can begin.
 
   // Guarded by world_lock.
+  bool is_suspended_for_callback;
   ThreadList *next_in_world;
   struct {
     Vm *vm;          // NULL unless a child would inherit it.

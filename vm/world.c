@@ -18,18 +18,37 @@ uint32_t world_cycle;
 static struct {
   Thread *caller;  // Of the pause, or NULL.
   bool has_caller_waited;
-} world;
+  int callbacks;  // See world_suspend_for_callback. They are all on one thread, nested.
+  pthread_t callback_thread;
+  Condition callback_ended;
+} world = {.callback_ended = {PTHREAD_COND_INITIALIZER}};
 
 // Stopping
 
+static bool is_other_in_callback(void) {
+  return world.callbacks > 0 && !pthread_equal(world.callback_thread, pthread_self());
+}
+
+void world_await_callbacks(void) {
+  while (is_other_in_callback()) condition_wait(&world.callback_ended, &world_lock);
+}
+
+static bool try_lock(void) {
+  if (!mutex_try_lock(&world_lock)) return false;
+  if (world.callbacks == 0) return true;
+  mutex_unlock(&world_lock);
+  return false;
+}
+
 // A thread that waits for another's pause must count as stopped. It stays so for its own, since
 // becoming runnable may park it for good, with the lock.
-static bool begin(GcAllocator *allocator, bool may_wait) {
+static bool begin(GcAllocator *allocator, GcPurpose purpose) {
   Thread *caller = allocator ? (Thread *)((char *)allocator - offsetof(Thread, allocator)) : NULL;
-  bool must_wait = !mutex_try_lock(&world_lock);
-  if (must_wait && !may_wait) return false;
+  bool must_wait = !try_lock();
+  if (must_wait && purpose == GC_TRY_TO_STOP) return false;
   if (must_wait && caller) thread_set_state(caller, THREAD_SUSPENDED);
   if (must_wait) mutex_lock(&world_lock);
+  if (purpose == GC_WAIT_TO_STOP) world_await_callbacks();
   world.caller = caller;
   world.has_caller_waited = must_wait && caller;
   return true;
@@ -45,14 +64,15 @@ static bool is_last(void) { return !world_first || !world_first->next_in_world; 
 
 static void resume_before(const ThreadList *end_of_stopped) {
   for (ThreadList *list = world_first; list != end_of_stopped; list = list->next_in_world) {
-    safepoint_resume_all(list);
+    if (!list->is_suspended_for_callback) safepoint_resume_all(list);
   }
 }
 
 static bool stop(int64_t deadline_ns) {
   FOR_EACH_THREAD_LIST (list) {
     Thread *self = world.caller && world.caller->list == list ? world.caller : NULL;
-    if (safepoint_try_suspend_all(list, self, deadline_ns)) continue;
+    if (list->is_suspended_for_callback || safepoint_try_suspend_all(list, self, deadline_ns))
+      continue;
     resume_before(list);
     return false;
   }
@@ -60,6 +80,23 @@ static bool stop(int64_t deadline_ns) {
 }
 
 static void resume(void) { resume_before(NULL); }
+
+ThreadList *world_suspend_for_callback(ThreadList *list, Thread *self) {
+  begin(self ? &self->allocator : NULL, GC_WAIT_TO_STOP);
+  world.callbacks++;
+  world.callback_thread = pthread_self();
+  list->is_suspended_for_callback = true;
+  end();
+  return safepoint_suspend_all(list, self);
+}
+
+void world_resume_after_callback(ThreadList **list) {
+  safepoint_resume_all(*list);
+  SCOPED_LOCK(&world_lock);
+  (*list)->is_suspended_for_callback = false;
+  world.callbacks--;
+  condition_broadcast(&world.callback_ended);
+}
 
 // Marking
 

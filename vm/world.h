@@ -24,6 +24,16 @@ extern ThreadList *world_first;
 void world_add(ThreadList *list);
 void world_remove(ThreadList *list);
 
+// Suspends one VM's threads until the end of the block, which runs a host's code. That code may
+// fork, or make, use and free other VMs, all of which take the lock. So no other thread may hold
+// the lock and wait for this suspension: whoever means to stop the world waits for it beforehand.
+#define SCOPED_SUSPEND_FOR_CALLBACK(list, self) \
+  SCOPED(ThreadList *, world_resume_after_callback) = world_suspend_for_callback(list, self)
+ThreadList *world_suspend_for_callback(ThreadList *list, Thread *self);
+void world_resume_after_callback(ThreadList **list);
+// That wait. The caller holds the lock, and lets go of it meanwhile.
+void world_await_callbacks(void);
+
 // Goes up by two in each cycle. A fiber's `marked_in` is one less while it is being marked.
 extern __attribute__((visibility("hidden"))) uint32_t world_cycle;
 

@@ -331,7 +331,7 @@ static bool is_nearly_due(void) {
 
 static bool try_to_begin(GcAllocator *caller, const char *cause, bool (*is_wanted)(void),
                          int64_t deadline_ns) {
-  if (!is_wanted() || !gc_mutators->begin(caller, false)) return false;
+  if (!is_wanted() || !gc_mutators->begin(caller, GC_TRY_TO_STOP)) return false;
   int64_t patience_ns = (int64_t)FIRST_PATIENCE_NS << MIN(cycle.failed_attempts, MAX_DOUBLINGS);
   patience_ns = MIN(patience_ns, MAX(deadline_ns - clock_now_ns(), 0));
   bool has_begun = is_wanted() && begin_cycle(cause, patience_ns, false);
@@ -355,7 +355,7 @@ static void check_stores(void) {
 }
 
 void cycle_stress(GcAllocator *caller) {
-  gc_mutators->begin(caller, true);
+  gc_mutators->begin(caller, GC_WAIT_TO_STOP);
   check_stores();
   work_for(NO_DEADLINE, true);
   begin_cycle("Stress", NO_DEADLINE, true);
@@ -364,7 +364,7 @@ void cycle_stress(GcAllocator *caller) {
 }
 
 void cycle_wait_or_abandon(void) {
-  gc_mutators->begin(NULL, true);
+  gc_mutators->begin(NULL, GC_WAIT_FOR_PAUSE);
   check_stores();
   if (gc_mutators->is_last()) {
     marker_abandon();
@@ -389,7 +389,7 @@ static void mark_and_sweep(void) {
 }
 
 static void collect(GcAllocator *caller, const char *cause, bool keeps_world_stopped) {
-  gc_mutators->begin(caller, true);
+  gc_mutators->begin(caller, GC_WAIT_TO_STOP);
   // Its snapshot is out of date, so finishing it would only double the work. But one that is being
   // verified is there to be finished.
   check_stores();

@@ -16,6 +16,7 @@
 #include "runtime/diagnostics/heap_origins.h"
 #include "runtime/kernel/subsystem.h"
 #include "vm/safepoint.h"
+#include "vm/world.h"
 
 typedef struct HeapDumps {
   bool has_run_out_of_memory;  // Atomic.
@@ -75,9 +76,8 @@ static OutputFile *open_target(Thread *self, HeapDumpTarget target, Error *error
                      : output_file_to_descriptor(target.fd, flags, error);
 }
 
-static bool write_while_suspended(Runtime *runtime, Thread *self, OutputFile *file,
-                                  Progress *progress, Error *cause) {
-  SCOPED_SUSPEND_ALL(runtime->vm->threads, self);
+static bool write_while_suspended(Runtime *runtime, OutputFile *file, Progress *progress,
+                                  Error *cause) {
   system_memory_release_reserve();  // Only now can no other thread take it.
   HprofHeap heap = hprof_gather_roots(runtime->vm);
   hprof_gather_sites(&heap, heap_origins_source(runtime));
@@ -87,8 +87,8 @@ static bool write_while_suspended(Runtime *runtime, Thread *self, OutputFile *fi
 }
 
 // A failure to write is left in the file. Any other returns false.
-static bool write_dump(Runtime *runtime, Thread *self, OutputFile *file, Progress *progress,
-                       Error *cause) {
+static bool write_dump(Runtime *runtime, Thread *self, OutputFile *file, bool has_sink,
+                       Progress *progress, Error *cause) {
   if (runtime->options.heap_dump_snapshot) {
     HeapSnapshot snapshot;
     if (heap_snapshot_take(&snapshot, runtime->vm, self, heap_origins_source(runtime), cause)) {
@@ -98,7 +98,12 @@ static bool write_dump(Runtime *runtime, Thread *self, OutputFile *file, Progres
     // A process that is short of memory may be refused a fork, just when its dump matters most.
     console_notice("%s; threads will pause for the whole heap dump", cause->message);
   }
-  return write_while_suspended(runtime, self, file, progress, cause);
+  if (has_sink) {
+    SCOPED_SUSPEND_FOR_CALLBACK(runtime->vm->threads, self);
+    return write_while_suspended(runtime, file, progress, cause);
+  }
+  SCOPED_SUSPEND_ALL(runtime->vm->threads, self);
+  return write_while_suspended(runtime, file, progress, cause);
 }
 
 static bool commit(Thread *self, OutputFile *file, Error *error) {
@@ -119,7 +124,7 @@ static bool dump_to(Runtime *runtime, Thread *self, HeapDumpTarget target, uint6
 
   Error cause;
   Progress progress = progress_begin("dumping the heap");
-  bool is_whole = write_dump(runtime, self, file, &progress, &cause);
+  bool is_whole = write_dump(runtime, self, file, !target.path && target.sink, &progress, &cause);
   progress_end(&progress);
   if (!is_whole) {
     output_file_discard(file);

@@ -4,8 +4,10 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <stdio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/os_thread.h"
 #include "gc/heap.h"
 #include "tests/unit/api_fixture.h"
 
@@ -314,6 +316,57 @@ START_TEST(dumps_hold_what_only_the_host_holds) {
 }
 END_TEST
 
+typedef struct {
+  WrenVM *other;
+  bool rival_forks;
+  pthread_t rival;
+  pid_t rival_id;  // Set once it runs.
+  bool has_begun;
+} Rivalry;
+
+static void fork_and_wait(void) {
+  pid_t child = fork();
+  if (child == 0) _exit(0);
+  ck_assert_int_eq(waitpid(child, NULL, 0), child);
+}
+
+static void *stop_the_world(void *context) {
+  Rivalry *rivalry = context;
+  STORE_RELEASE(rivalry->rival_id, os_thread_id());
+  rivalry->rival_forks ? fork_and_wait() : wrenCollectGarbage(rivalry->other);
+  return NULL;
+}
+
+static bool is_asleep_or_gone(pid_t thread_id) {
+  char path[64];
+  snprintf(path, sizeof path, "/proc/self/task/%d/stat", thread_id);
+  return !buffer_read_file(fresh_text(), path, &(Error){0}) || strstr(buffer_text(&text), ") S ");
+}
+
+static bool meddle(void *context, UNUSED const void *bytes, UNUSED size_t length) {
+  Rivalry *rivalry = context;
+  if (rivalry->has_begun) return true;
+  rivalry->has_begun = true;
+  rivalry->rival = start_thread(stop_the_world, rivalry);
+  while (!LOAD_ACQUIRE(rivalry->rival_id) || !is_asleep_or_gone(rivalry->rival_id)) sched_yield();
+
+  fork_and_wait();
+  WrenVM *own = wrenNewVM(NULL);
+  ck_assert_int_eq(wrenInterpret(own, "main", "System.gc()"), WREN_RESULT_SUCCESS);
+  wrenFreeVM(own);
+  return true;
+}
+
+START_TEST(a_dumps_callback_may_fork_and_collect_while_another_thread_waits_to) {
+  Rivalry rivalry = {.other = wrenNewVM(NULL), .rival_forks = _i};
+  WrenVM *vm = fixture_vm("");
+  fixture_run(vm, "var kept = (1..1e5).map {|n| [n] }.toList");
+  ck_assert(nestboxDumpHeapToCallback(vm, meddle, &rivalry));
+  ck_assert_int_eq(pthread_join(rivalry.rival, NULL), 0);
+  ck_assert_str_eq(fixture_run(vm, "System.print(kept[999])"), "[1000]\n");
+}
+END_TEST
+
 START_TEST(reports_go_to_a_callback) {
   WrenVM *vm = fixture_vm("");
   fixture_evaluate(vm, "Resource.new(1)");
@@ -495,6 +548,8 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, local_handles_last_as_long_as_their_frame);
   tcase_add_test(tests, a_foreign_method_is_a_local_frame);
   tcase_add_test(tests, dumps_hold_what_only_the_host_holds);
+  tcase_add_loop_test(tests, a_dumps_callback_may_fork_and_collect_while_another_thread_waits_to, 0,
+                      2);
   tcase_add_test(tests, reports_go_to_a_callback);
   tcase_add_test(tests, a_profile_can_start_and_stop);
   tcase_add_test(tests, a_recording_can_be_controlled);
