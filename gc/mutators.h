@@ -13,6 +13,9 @@ typedef struct GcMarker GcMarker;
 void gc_mark(GcMarker *marker, uintptr_t word);
 void gc_mark_range(GcMarker *marker, const void *start, size_t size);
 
+// Returns the start of the cell that a word would point into, or NULL. The cell may be free.
+const void *gc_cell_around(uintptr_t word);
+
 // For the verifier.
 typedef struct {
   ARRAY(const void *) cells;  // All that the program can reach.

@@ -3,6 +3,7 @@
 #include "gc/native_bytes.h"
 #include "vm/collect.h"
 #include "vm/errors.h"
+#include "vm/last_resort.h"
 #include "vm/vm.h"
 
 // Inlined, its event would lie unused in a frame that Boehm scans, full of earlier calls' pointers.
@@ -23,7 +24,10 @@ void *try_allocate_slowly(Thread *thread, const Class *owner, GcKind kind, size_
     gc_clear_dead_stack();
   }
   // What the script has dropped may have been kept by those registers alone.
-  if (!allocation.memory) allocation = gc_allocate_slowly(&thread->allocator, kind, size);
+  if (!allocation.memory) {
+    collect_as_last_resort(thread, size);
+    allocation = gc_allocate_slowly(&thread->allocator, kind, size);
+  }
   if (thread->allocator.needs) thread_request(thread, REQUEST_GC_NEEDS);
   if (!allocation.memory) return NULL;
   if (allocation.sample_weight_bytes > 0)

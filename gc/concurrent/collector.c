@@ -2,7 +2,7 @@
 //
 // It scans no C stack, so it cannot collect inside an allocation, where C code has objects in its
 // locals. An allocation only notes what is needed, and the thread sees to that at its next
-// safepoint.
+// safepoint. vm/last_resort.h has the one exception.
 
 #include "gc/collector.h"
 
@@ -52,6 +52,13 @@ bool gc_meet_needs(GcAllocator *allocator) {
     cycle_start(allocator);
   }
   return !(needs & GC_NEEDS_ROOM) || cells_settle_overdraft();
+}
+
+const void *gc_cell_around(uintptr_t word) {
+  cells_lock();
+  const void *cell = space_cell_around(word);
+  cells_unlock();
+  return cell;
 }
 
 GcProgress gc_work(int64_t deadline_ns) { return cycle_work(deadline_ns); }

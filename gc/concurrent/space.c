@@ -119,6 +119,14 @@ void space_give_back_blocks(uint32_t first, size_t count) {
   release_search = top;
 }
 
+const void *space_cell_around(uintptr_t word) {
+  size_t offset = word - (uintptr_t)space.heap, index = offset / BLOCK_BYTES;
+  if (index == NO_BLOCK || index >= top || is_free[index]) return NULL;
+  while (space.blocks[index].cell_granules == 0) index--;
+  size_t size = block_cell_bytes(&space.blocks[index]), first = index * BLOCK_BYTES;
+  return space.heap + first + (offset - first) / size * size;
+}
+
 size_t space_taken_bytes(void) { return taken_blocks * BLOCK_BYTES; }
 
 size_t space_resident_bytes(void) { return (taken_blocks + dirty_free_blocks) * BLOCK_BYTES; }

@@ -85,6 +85,9 @@ void space_give_back_blocks(uint32_t first, size_t count);
 // Returns up to a megabyte of free blocks to the system, from the top. False if there were none.
 bool space_release_some(void);
 
+// See gc_cell_around.
+const void *space_cell_around(uintptr_t word);
+
 size_t space_taken_bytes(void);
 // Those, and the free blocks that the system has not had back.
 size_t space_resident_bytes(void);

@@ -162,6 +162,24 @@ def test_an_ordinary_error_comes_of_too_few_addresses(tmp_path: Path) -> None:
     assert run_command(limited).stdout == "Out of memory.\n"
 
 
+@pytest.mark.parametrize("jit", ["off", "always"])
+def test_a_huge_object_takes_the_addresses_of_a_dropped_one(tmp_path: Path, jit: str) -> None:
+    if IS_SANITIZED:
+        pytest.skip("a sanitizer reserves terabytes")
+    # Another thread makes the garbage, so that no stale word on this one's C stack can keep it.
+    source = """
+    import "thread" for Thread
+    var n = 3
+    Thread.start {
+      var dropped = "x" * 1.2e8
+      System.gc()
+    }.join()
+    System.write(([[n], "%(n)"] * 7.5e6)[-2..-1])"""
+    script = write_script(tmp_path, source)
+    limited = ["prlimit", f"--as={440 << 20}", NESTBOX, GC, f"--jit={jit}", script]
+    assert run_command(limited).stdout == "[[3], 3]"
+
+
 def test_no_signal_is_caught_for_it() -> None:
     source = 'import "io" for File\nSystem.gc()\nSystem.print(File.read("/proc/self/status"))'
 
