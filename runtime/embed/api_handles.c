@@ -37,7 +37,7 @@ void wrenSetSlotHandle(WrenVM *vm, int slot, WrenHandle *handle) {
   if (LIKELY(host) && scope_has_slot(&host->scope, slot)) {
     Value value = ref_table_get_strong(host->globals, handle_reference(handle));
     if (LIKELY(is_object(value) && as_object(value)->class != host->thread->core.function)) {
-      STORE_RELAXED(host->scope.slots[slot], value);
+      STORE_RELEASE(host->scope.slots[slot], value);  // Before any removal tests the barrier.
       return;
     }
   }

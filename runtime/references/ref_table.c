@@ -111,6 +111,8 @@ RefStatus ref_table_check(const RefTable *table, Reference reference) {
 }
 
 RefStatus ref_table_remove(RefTable *table, Reference reference) {
+  // The check reads the value through the barrier. That is needed, since a fetch with
+  // ref_table_get_strong does not, and may have left the object only in a slot that is marked.
   RefStatus status = ref_table_check(table, reference);
   if (status != REF_OK) return status;
   if (ref_index(reference) < table->segment.bottom) return REF_OUTER_FRAME;
