@@ -109,7 +109,8 @@ NESTBOX_API bool nestboxStopProfile(WrenVM *vm);
 NESTBOX_API bool nestboxControlRecording(WrenVM *vm, const char *verb, const char *const *arguments,
                                          NestboxOutputFn reply, void *context);
 
-// Each writes an HPROF heap dump. The descriptor stays open.
+// Each writes an HPROF heap dump. The descriptor stays open. The callback may fork and use other
+// VMs; on any other thread, a fork or an explicit collection waits until the dump is over.
 NESTBOX_API bool nestboxDumpHeap(WrenVM *vm, const char *path);
 NESTBOX_API bool nestboxDumpHeapToDescriptor(WrenVM *vm, int descriptor);
 NESTBOX_API bool nestboxDumpHeapToCallback(WrenVM *vm, NestboxOutputFn output, void *context);
