@@ -20,6 +20,7 @@
 //
 // Any thread may remove an entry, even one that the collector takes for stopped. So the barrier is
 // on reading instead: an object that nobody has fetched since a cycle began is hidden nowhere.
+// A removal reads too, so a table that is only ever emptied that way may be read with no barrier.
 
 #ifndef NESTBOX_RUNTIME_REFERENCES_REF_TABLE_H
 #define NESTBOX_RUNTIME_REFERENCES_REF_TABLE_H
