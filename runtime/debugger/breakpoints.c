@@ -65,7 +65,8 @@ static bool parse_hits(const char *text, Breakpoint *breakpoint) {
   if (!text || !*text) return true;
   text += strspn(text, " ");
   bool is_inclusive = text_starts_with(text, ">=");
-  breakpoint->hit_test = *text == '>' || *text == '%' ? *text : '=';
+  breakpoint->hit_test = '=';
+  if (*text == '>' || *text == '%') breakpoint->hit_test = *text;
   text += is_inclusive || text_starts_with(text, "==") ? 2 : *text && strchr(">%=", *text);
   text += strspn(text, " ");
   size_t digits = strspn(text, "0123456789");

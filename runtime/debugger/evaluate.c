@@ -82,6 +82,7 @@ static bool gather(const Place *place, Loan *loan, Error *error) {
 
 // A condition is tested while the other threads run, and must not suspend them each time.
 static bool borrow(Thread *thread, const Place *place, Loan *loan, Error *error) {
+  if (!ARRAY_RESERVE(&loan->values, 1)) return error_out_of_memory(error);
   if (!place->function) return true;
   if (LOAD_RELAXED(place->fiber->owner) == thread) return gather(place, loan, error);
   SCOPED_SUSPEND_ALL(thread->list, thread);

@@ -126,7 +126,8 @@ void step_after_failure(Debugger *debugger, const Thread *thread, const Fiber *f
 
 bool breakpoint_exists(const Debugger *debugger, uint32_t number);
 // Gives a function the marks that the breakpoints and the step call for, and no others.
-void breakpoints_mark(void *debugger, Function *function);
+// `context` is the debugger.
+void breakpoints_mark(void *context, Function *function);
 void breakpoints_add_code(Debugger *debugger, Function *compiled);
 void breakpoints_free(Debugger *debugger);
 

@@ -14,7 +14,7 @@ MODES = {"Compiled": "--jit=on", "Interpreted": "--jit=off"}
 
 
 def cold_lines(bench: Bench, script: Path) -> list[int]:
-    """Those that never run, many of which are branches of hot functions, and the last that does."""
+    """Those that never run, and the last that does."""
     file = bench.scratch / "cold.info"
     bench.stopwatch.interleave([bench.nestbox.command(script, None, f"--coverage={file}")], 1)
     lines = re.findall(r"^DA:(\d+),(\d+)", file.read_text(), re.MULTILINE)
