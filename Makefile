@@ -41,7 +41,10 @@ LAYERS := base gc vm jit hprof profiler runtime
 find = $(sort $(shell find $(wildcard $(1)) /dev/null -name '$(2)' -not -path '*/node_modules/*'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-SOURCES := $(filter-out $(if $(filter no,$(JIT)),jit/%),$(call find,$(LAYERS),*.c))
+JIT_STAND_IN := runtime/jit/no_jit.c
+JIT_SOURCES := $(filter-out $(JIT_STAND_IN),$(call find,jit runtime/jit,*.c))
+SOURCES := $(filter-out $(if $(filter no,$(JIT)),$(JIT_SOURCES),$(JIT_STAND_IN)), \
+  $(call find,$(LAYERS),*.c))
 CLI_OBJECTS := $(call objects,$(filter runtime/cli/%,$(SOURCES)))
 LIBRARY_OBJECTS := $(call objects,$(filter-out runtime/cli/%,$(SOURCES)))
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "base/clock.h"
+
 // Address space, of which a typical program touches a hundredth.
 enum {
   MAX_CODE_SIZE = 4 << 20,
@@ -41,7 +43,11 @@ static void free_contents(CodeCache *cache) {
 
 void cache_free(CodeCache *cache) {
   free_contents(cache);
-  code_memory_close(&cache->memory);
+  if (cache->jit->options.keeps_addresses) {
+    code_memory_discard(&cache->memory);
+  } else {
+    code_memory_close(&cache->memory);
+  }
   free(cache);
 }
 
@@ -55,7 +61,8 @@ void cache_empty(CodeCache *cache) {
 }
 
 static bool start_afresh(CodeCache *cache) {
-  bool has_routines = cache->memory.fixed;
+  bool keeps_addresses = cache->jit->options.keeps_addresses;
+  bool has_routines = cache->memory.fixed && !keeps_addresses;
   if (!has_routines && !code_memory_open(&cache->memory, CODE_OFFSET + MAX_CODE_SIZE)) return false;
   void *records = mmap(NULL, MAX_RECORDS_SIZE, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -68,7 +75,10 @@ static bool start_afresh(CodeCache *cache) {
   cache->buffer = cache_allocate(cache, CODE_BUFFER_SIZE);
   cache->stubs = cache_allocate(cache, MAX_STUBS * sizeof(Stub));
   cache->code_start = cache->code_end = cache->memory.start + CODE_OFFSET;
-  return (has_routines || routines_write(cache)) && code_memory_renew(&cache->memory);
+  TELL_OBSERVERS(cache, opened, cache->memory.fixed,
+                 (size_t)(cache->code_start - cache->memory.fixed));
+  return (has_routines || routines_write(cache)) &&
+         (keeps_addresses || code_memory_renew(&cache->memory));
 }
 
 bool cache_prepare(CodeCache *cache) {
@@ -78,6 +88,7 @@ bool cache_prepare(CodeCache *cache) {
   if (fegetexcept() > 0 || fegetround() != FE_TONEAREST) {
     return give_up(cache, "the host traps floating-point errors, or rounds in its own way");
   }
+  cache->start_ns = LOAD_RELAXED(cache->jit->observers) ? clock_now_ns() : 0;
   if (!cache->records && !start_afresh(cache)) return give_up(cache, REFUSED_MEMORY);
   if (gc_husks_has_any(&cache->embedded)) {
     cache_drop(cache, "a class or a function that it used was collected");

@@ -45,7 +45,8 @@ typedef struct CodeCache {
   bool is_unusable;  // The system has refused it memory.
   uint32_t warm_up;  // How often the interpreter has asked, until that is enough.
   uint32_t times_full;
-  WordMap places;  // From an instruction's address to its code, or else to a count of its visits.
+  int64_t start_ns;  // Of the compiling in progress, or 0 if nobody observes it.
+  WordMap places;    // From an instruction's address to its code, or else to a count of its visits.
 
   // The rest is zeroed until some code is hot.
   CodeMemory memory;

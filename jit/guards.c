@@ -21,7 +21,7 @@ void guard_against(Translator *t, Flags flags, Trouble trouble) {
                    t->attempt.troubles | 1 << trouble, true};
   stub_add(t->cache, t->code,
            (Stub){context_save(t->cache, &t->context), REASONS[trouble], .kind = STUB_JUMP,
-                  .flags = flags, .attempt = again});
+                  .flags = flags, .attempt = again, .is_surprise = trouble <= TROUBLE_ELEMENT});
 }
 
 bool is_megamorphic(const Translator *t) { return t->attempt.failures >= MAX_CHAIN_LENGTH; }

@@ -17,8 +17,8 @@ enum { HOT_VISITS = 300, MAX_DOUBLINGS = 10 };
 // Setting up a cache takes as long as this many times 256 visits, so a short script never does.
 enum { WARM_UP = 128, MAX_SPARE_CACHES = 4 };
 
-// In `places`, which holds counts below these, and addresses above.
-enum { MARKED_HOT = 1 << 20, REFUSED };
+// In `places`, which holds counts below it, and addresses above.
+enum { REFUSED = 1 << 20 };
 
 bool jit_is_supported(void) {
 #ifdef __SANITIZE_THREAD__
@@ -89,13 +89,14 @@ static void forget_variable(Thread *thread) {
 
 // Going in
 
-void jit_mark_hot(Thread *thread, const Function *function) {
-  CodeCache *cache = cache_of(thread);
-  uint64_t *place = cache ? word_map_insert(&cache->places, (uintptr_t)function->code) : NULL;
-  if (!place) return;
-  *place = MAX(*place, MARKED_HOT);
-  cache->warm_up = WARM_UP;
+void jit_mark_hot(Thread *thread, Function *function) {
+  function->is_known_hot = true;
   *thread_heat_at(thread, function->code) = HEAT_HOT;
+}
+
+static bool is_known_hot(const Fiber *fiber) {
+  const Function *function = frame_function(fiber->registers);
+  return function && function->is_known_hot;
 }
 
 static uint64_t compile_entry(CodeCache *cache, const Function *function) {
@@ -116,11 +117,12 @@ static bool find_entry(CodeCache *cache, const Fiber *fiber) {
   uint64_t *place = word_map_insert(&cache->places, (uintptr_t)fiber->pc);
   if (!place) return false;
   bool is_eager = cache->jit->options.is_eager;
-  if (*place < (is_eager ? 0 : (uint64_t)HOT_VISITS << MIN(cache->times_full, MAX_DOUBLINGS))) {
+  bool is_due = is_eager || (is_known_hot(fiber) && cache->times_full == 0);
+  if (*place < (is_due ? 0 : (uint64_t)HOT_VISITS << MIN(cache->times_full, MAX_DOUBLINGS))) {
     ++*place;
     return false;
   }
-  if (*place <= MARKED_HOT) *place = compile_entry(cache, frame_function(fiber->registers));
+  if (*place < REFUSED) *place = compile_entry(cache, frame_function(fiber->registers));
   if (*place == REFUSED && !is_eager) *thread_heat_at(cache->thread, fiber->pc) = 0;
   if (*place <= REFUSED) return false;
   cache->entries[index] = (CodeEntry){fiber->pc, (const uint8_t *)(uintptr_t)*place};
@@ -141,7 +143,9 @@ static Value enter(CodeCache *cache, Thread *thread) {
 static bool is_worth_entering(CodeCache *cache, const Fiber *fiber) {
   enum { SHORT_FUNCTION_SIZE = 80 };
   if (cache->jit->options.is_eager) return true;
-  if (UNLIKELY(cache->warm_up < WARM_UP)) return ++cache->warm_up == WARM_UP;
+  if (UNLIKELY(cache->warm_up < WARM_UP) && !is_known_hot(fiber)) {
+    return ++cache->warm_up == WARM_UP;
+  }
   const Function *function = frame_function(fiber->registers);
   return !function || fiber->pc != function->code || function->code_size > SHORT_FUNCTION_SIZE;
 }

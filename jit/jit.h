@@ -32,6 +32,8 @@ typedef struct Jit Jit;
 typedef struct {
   bool is_eager;      // Compile everything the first time that it runs.
   size_t code_limit;  // For each thread, in bytes. 0 gives the most, which is 4 MB.
+  // For Linux's perf, which names only anonymous memory, and each address only once.
+  bool keeps_addresses;
 } JitOptions;
 
 // Tells whether this processor and this build can run compiled code.
@@ -53,9 +55,10 @@ void jit_after_fork(Jit *jit);
 // thread list's lock.
 void jit_drop_code(Jit *jit, const char *reason);
 
-// Has the calling thread compile the function at its next call, unless it is so short that it
-// is compiled only as part of its callers.
-void jit_mark_hot(Thread *thread, const Function *function);
+// Has the calling thread compile the function at its next call, and other threads within 256,
+// unless it is so short that it is compiled only as part of its callers. That holds for the copies
+// that a class statement makes later. No other thread may be running it yet.
+void jit_mark_hot(Thread *thread, Function *function);
 
 // The observer stays until jit_stop, and must stay allocated until the threads have been evicted.
 void jit_observe(Jit *jit, JitObserver *observer);

@@ -35,6 +35,7 @@ typedef struct {
   const char *reason;  // Such as "it is hot" or "a value had another type".
   int64_t start_ns;
   int64_t duration_ns;
+  bool is_surprise;  // It is for a value that failed a guard.
 } JitBlock;
 
 // Any of the functions may be NULL. A reason completes a sentence such as "Compiled, because...".
@@ -48,13 +49,18 @@ typedef struct JitObserver {
   void (*gave_up)(void *context, Thread *thread, JitPlace place, const char *reason);
   // A call here has been compiled for a receiver of this class.
   void (*saw_class)(void *context, Thread *thread, JitPlace place, const Class *class);
-  // All of the thread's code is gone, and its addresses will be used again.
+  // All of the thread's code is gone, and its addresses may be used again.
   void (*dropped)(void *context, Thread *thread, size_t size, const char *reason);
+  // Code is about to be compiled into an empty cache. These are its routines and its stubs.
+  void (*opened)(void *context, Thread *thread, const uint8_t *start, size_t size);
 
   struct JitObserver *next;
 } JitObserver;
 
 // Appends what a version assumes, such as "this: Point, i: integer, r7: 2", or nothing.
 void jit_describe_version(const struct Snapshot *version, Buffer *out);
+// If the thread's code has any use for the address, appends a name that is the same in every run:
+// "+01a0" for code, "stub 7 ; poll", "Point" or the like.
+bool jit_describe_address(const Thread *thread, const uint8_t *address, Buffer *out);
 
 #endif

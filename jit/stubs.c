@@ -109,6 +109,8 @@ const uint8_t *stub_compile_entry(CodeCache *cache, Survey *survey) {
   Snapshot nothing_known = {.position = {inline_frame_for(cache, survey, NULL, NULL), fiber->pc,
                                          .room = (uint8_t)survey->function->frame_size}};
   Stub stub = {.snapshot = &nothing_known, .reason = "it is hot"};
+  if (survey->function->is_known_hot) stub.reason = "it was hot in an earlier run";
+  if (cache->jit->options.is_eager) stub.reason = "everything is";
   const uint8_t *start;
   return compile_at(cache, &stub, fiber->registers, cache->code_end, &start) ? start : NULL;
 }

@@ -48,6 +48,7 @@ typedef struct {
   uint8_t kind;
   Flags flags;
   Attempt attempt;
+  bool is_surprise;  // See JitBlock.
 } Stub;
 
 enum { MAX_STUBS = 1 << 17, STUB_CODE_SIZE = 12 };

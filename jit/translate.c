@@ -257,7 +257,7 @@ static void translate_path(Translator *t) {
 
 const uint8_t *translate(CodeCache *cache, const Stub *stub, const Value *registers,
                          Assembler *code) {
-  int64_t start_ns = LOAD_RELAXED(cache->jit->observers) ? clock_now_ns() : 0;
+  int64_t start_ns = cache->start_ns;
   Translator t = {cache, &cache->thread->core, code, code->origin, .attempt = stub->attempt};
   context_restore(&t.context, stub->snapshot);
   memcpy(t.seen, registers, (size_t)position_slot_count(&t.context.position) * sizeof(Value));
@@ -266,9 +266,15 @@ const uint8_t *translate(CodeCache *cache, const Stub *stub, const Value *regist
   CHECK(code->length <= CODE_BUFFER_SIZE, "an instruction took too much code");
 
   if (t.marks.count > 0 && start_ns && !cache_is_dropped(cache) && cache_write(cache, code)) {
-    TELL_OBSERVERS(cache, compiled,
-                   &(JitBlock){code->origin, code->length, t.marks.items, t.marks.count,
-                               stub->reason, start_ns, clock_now_ns() - start_ns});
+    JitBlock block = {code->origin,
+                      code->length,
+                      t.marks.items,
+                      t.marks.count,
+                      stub->reason,
+                      start_ns,
+                      clock_now_ns() - start_ns,
+                      stub->is_surprise};
+    TELL_OBSERVERS(cache, compiled, &block);
   }
   free(t.marks.items);
   return t.start;

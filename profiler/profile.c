@@ -42,12 +42,14 @@ ProfileRow *profile_add_to_row(Profile *profile, StackId stack, const char *thre
   return row;
 }
 
-void profile_add_samples(Profile *profile, StackId stack, const char *thread, uint32_t samples,
-                         int64_t time_ns) {
+ProfileRow *profile_add_samples(Profile *profile, StackId stack, const char *thread,
+                                uint32_t samples, int64_t time_ns) {
   ASSERT(profile->kind != PROFILE_ALLOCATION, "time was added to an allocation profile");
   // The clock of a thread that has just ended reads 0, which makes a difference negative.
-  bool is_kept = profile_add_to_row(profile, stack, thread, "", samples, (double)MAX(time_ns, 0));
-  *(is_kept ? &profile->samples : &profile->misses) += samples;
+  ProfileRow *row =
+      profile_add_to_row(profile, stack, thread, "", samples, (double)MAX(time_ns, 0));
+  *(row ? &profile->samples : &profile->misses) += samples;
+  return row;
 }
 
 const ProfileRow *profile_add_allocation(Profile *profile, StackId stack, const char *thread,
@@ -75,6 +77,7 @@ void profile_add_all(Profile *profile, const Profile *batch) {
         interner_text(&batch->class_names, row->key.class_name), row->count, row->weight);
     profile->misses += !sum;
     if (!sum) continue;
+    sum->compiled_weight += row->compiled_weight;
     sum->live_count += row->live_count;
     sum->live_weight += row->live_weight;
   }

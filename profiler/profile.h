@@ -30,6 +30,7 @@ typedef struct {
   ProfileKey key;
   double count;  // Estimates have fractions, and rounding each sample's would bias the sum.
   double weight;
+  double compiled_weight;          // Of time: how much went to machine code.
   double live_count, live_weight;  // Of allocations: what is left of them.
   double merged_count;             // How much of `count` a .prof file has been given.
 } ProfileRow;
@@ -55,9 +56,10 @@ void profile_init(Profile *profile, ProfileKind kind, int64_t period, int64_t st
 void profile_free(Profile *profile);
 
 // Neither allocates once it has seen the stack and the names. If memory runs out, that is a miss.
-// For several samples that found the thread in one place. `time_ns` is their sum.
-void profile_add_samples(Profile *profile, StackId stack, const char *thread, uint32_t samples,
-                         int64_t time_ns);
+// For several samples that found the thread in one place. `time_ns` is their sum. Returns their
+// row, or NULL.
+ProfileRow *profile_add_samples(Profile *profile, StackId stack, const char *thread,
+                                uint32_t samples, int64_t time_ns);
 // `objects` and `bytes` estimate all the allocations that this sample stands for. Returns its row,
 // or NULL.
 const ProfileRow *profile_add_allocation(Profile *profile, StackId stack, const char *thread,

@@ -42,6 +42,11 @@ typedef enum {
   EVENT_SPAN,       // A script's. It has no thread if it never finished.
   EVENT_HEAP_DUMP,  // Has no thread.
 
+  // The thread has compiled some machine code, or dropped all that it had. Its frames may be out of
+  // date, and must not be walked.
+  EVENT_MACHINE_CODE,
+  EVENT_MACHINE_CODE_DROPPED,
+
   // A script starts a thread. The first comes on the parent, and the second, with the same
   // `launch`, on the new thread once that has attached.
   EVENT_THREAD_LAUNCH,
@@ -80,6 +85,13 @@ typedef struct {
       const char *destination;
       uint64_t size;
     } heap_dump;
+    struct {
+      const char *reason;
+      size_t size;
+      const Function *function;
+      uint32_t line;
+      int64_t duration_ns;
+    } machine_code;
   };
 } Event;
 

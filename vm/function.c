@@ -18,6 +18,7 @@ Function *function_new(Thread *thread, FunctionKind kind, size_t code_size) {
 Function *function_copy(Thread *thread, const Function *original) {
   size_t size = offsetof(Function, code) + original->code_size;
   Function *copy = allocate_object(thread, thread->core.function, GC_SCANNED, size);
+  if (copy && original->is_known_hot) *thread_heat_at(thread, copy->code) = HEAT_HOT;
   return copy ? memcpy(copy, original, size) : NULL;
 }
 

@@ -68,6 +68,7 @@ struct Function {
   uint32_t frame_size;  // In registers, with room for the arguments of every call that it makes.
   uint8_t kind;
   uint8_t arity;
+  bool is_known_hot;        // See jit_mark_hot.
   bool returns_implicitly;  // The last instruction stands for the closing brace.
   _Alignas(8) uint8_t code[];
 };

@@ -102,7 +102,7 @@ struct Thread {
   int32_t depth_left;   // Frames until "Stack overflow."
   int32_t depth_floor;  // Compiled code makes no call that would take `depth_left` below this.
   bool must_leave;      // `dispatch` leads out of the interpreter. Compiled code polls this.
-  uint8_t left_compiled_code;  // A CompiledExit.
+  uint8_t left_compiled_code;     // A CompiledExit.
   const NativeMethod *primitive;  // The one that is running, if any, for the sampler to read.
   const void *dispatch[MARKED_OPCODE_COUNT];
   uint8_t heat[1 << HEAT_BITS];

@@ -21,7 +21,7 @@ typedef struct {
   uint8_t *alias;  // The second mapping of the rest, or NULL.
 } CodeMemory;
 
-// Only the fixed part can be used until the first renewal.
+// Until it is renewed, there is one mapping.
 MUST_CHECK bool code_memory_open(CodeMemory *memory, size_t size);
 void code_memory_close(CodeMemory *memory);
 

@@ -120,6 +120,7 @@ static void append_method(const Page *page, MethodId id, Buffer *out) {
   json_integer(out, "onLine", (int64_t)sum->heaviest_line);
   json_integer(out, "line", sum->frame.line ?: method.start_line);
   json_integer(out, "self", (int64_t)sum->self);
+  if (sum->compiled > 0) json_integer(out, "compiled", (int64_t)sum->compiled);
   json_integer(out, "own", (int64_t)sum->own);
   json_integer(out, "total", (int64_t)sum->total);
   json_close(out, '}');

@@ -52,6 +52,7 @@ static bool add_row(ProfileSums *sums, const Profile *profile, size_t index) {
   Stack stack;
   stack_table_get(&profile->stacks, row->key.stack, &stack);
   sums->methods.items[stack.frames[0].method].self += row->weight;
+  sums->methods.items[stack.frames[0].method].compiled += row->compiled_weight;
   bool is_charged = false;
   for (const StackFrame *frame = stack.frames; frame < stack.frames + stack.depth; frame++) {
     sum_add_to_total(&sums->methods.items[frame->method], index, row->weight);

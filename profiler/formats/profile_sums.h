@@ -16,6 +16,7 @@
 typedef struct {
   StackFrame frame;  // The method, and its heaviest line or 0. Or the line, and a method on it.
   double self, total;
+  double compiled;            // Of a method's self weight.
   double own, heaviest_line;  // A method's share of the lines' self weights: of all, and of one.
   uint32_t file;              // Unless the method is not a script's.
   size_t last_row;            // The last that added to `total`, counted from 1.

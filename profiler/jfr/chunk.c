@@ -7,7 +7,7 @@ enum { NULL_KEY = 0, HEADER_SIZE = 68 };
 enum { MODIFIER_PUBLIC = 0x1, MODIFIER_NATIVE = 0x100 };
 
 // Every frame has one of these, so they get keys of one byte.
-enum { FRAME_INTERPRETED = 1, FRAME_NATIVE };
+enum { FRAME_INTERPRETED = 1, FRAME_NATIVE, FRAME_COMPILED, FRAME_UNKNOWN };
 
 void jfr_chunk_free(JfrChunk *chunk) {
   stack_table_free(&chunk->stacks);
@@ -147,16 +147,24 @@ static uint64_t method_key(JfrChunk *chunk, MethodId id) {
   return *key;
 }
 
-static uint64_t frame_type_key(JfrChunk *chunk, MethodId id) {
+// `script_type` is for the next script frame.
+static uint64_t frame_type_key(JfrChunk *chunk, MethodId id, int *script_type) {
+  static const char *const NAMES[] = {[FRAME_INTERPRETED] = "Interpreted",
+                                      [FRAME_NATIVE] = "Native",
+                                      [FRAME_COMPILED] = "JIT compiled",
+                                      [FRAME_UNKNOWN] = "Unknown"};
   bool is_script = stack_table_method(&chunk->stacks, id).kind == METHOD_KIND_SCRIPT;
+  int type = is_script ? *script_type : FRAME_NATIVE;
+  if (type == FRAME_COMPILED) *script_type = FRAME_UNKNOWN;
   Buffer *entry = begin_entry(chunk);
-  jfr_put_string(entry, is_script ? "Interpreted" : "Native");
-  return pool_with_key(chunk, JFR_FRAME_TYPE, is_script ? FRAME_INTERPRETED : FRAME_NATIVE, entry);
+  jfr_put_string(entry, NAMES[type]);
+  return pool_with_key(chunk, JFR_FRAME_TYPE, (uint64_t)type, entry);
 }
 
 static uint64_t encode_stack(JfrChunk *chunk, StackId id) {
+  int script_type = id & JFR_STACK_IS_COMPILED ? FRAME_COMPILED : FRAME_INTERPRETED;
   Stack stack;
-  stack_table_get(&chunk->stacks, id, &stack);
+  stack_table_get(&chunk->stacks, id & ~JFR_STACK_IS_COMPILED, &stack);
   // JFR's flag tells of callers lost at the root. A gap in the middle needs our frame as well.
   bool is_cut = false;
   for (uint32_t i = 0; i < stack.depth; i++) is_cut |= stack.frames[i].method == METHOD_TRUNCATED;
@@ -170,7 +178,7 @@ static uint64_t encode_stack(JfrChunk *chunk, StackId id) {
     jfr_put_integer(&entry, method_key(chunk, frame.method));
     jfr_put_integer(&entry, frame.line != 0 ? frame.line : UINT32_MAX);  // As an int, -1: no line.
     jfr_put_integer(&entry, 0);                                          // Bytecode index.
-    jfr_put_integer(&entry, frame_type_key(chunk, frame.method));
+    jfr_put_integer(&entry, frame_type_key(chunk, frame.method, &script_type));
   }
   return pool(chunk, JFR_STACK_TRACE, &entry);
 }
@@ -194,6 +202,7 @@ static void put_value(JfrChunk *chunk, JfrTypeId type, JfrValue value) {
     case JFR_STRING: jfr_put_string(out, value.text); break;
     case JFR_THREAD: jfr_put_integer(out, thread_key(chunk, value.thread)); break;
     case JFR_CLASS: jfr_put_integer(out, class_key(chunk, value.text)); break;
+    case JFR_METHOD: jfr_put_integer(out, method_key(chunk, value.method)); break;
     case JFR_STACK_TRACE: jfr_put_integer(out, stack_key(chunk, value.stack)); break;
     case JFR_REFERENCE:
     case JFR_GC_ROOT: jfr_put_integer(out, NULL_KEY); break;

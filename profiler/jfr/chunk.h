@@ -47,7 +47,12 @@ typedef union {
   const char *text;         // Also a class, or any other pooled name. May be NULL.
   const JfrThread *thread;  // May be NULL.
   StackId stack;            // May be STACK_NONE.
+  MethodId method;
 } JfrValue;
+
+// Added to a stack whose innermost script frame was running machine code. Frames do not tell
+// whether its callers were.
+#define JFR_STACK_IS_COMPILED (UINT32_C(1) << 31)
 
 void jfr_chunk_free(JfrChunk *chunk);
 

@@ -36,8 +36,9 @@ struct Feed {
   NetworkCounts network;
   SampleSink time_sink, allocation_sink;
   bool follows;
-  Origins origins;       // While it is open, if it follows.
-  int64_t uncounted_ns;  // For the time sink.
+  Origins origins;        // While it is open, if it follows.
+  int64_t uncounted_ns;   // For the time sink.
+  uint32_t compilations;  // Under the chunk's lock.
   Listener listener;
 
   // The collector's listener may not take the thread list's lock, so we keep a list of our own.
@@ -90,6 +91,7 @@ static void take_time(SampleSink *sink, const Sample *sample) {
   CHUNK_OR_RETURN(chunk, feed);
   JfrThread thread = describe_thread(sample->thread);
   StackId stack = stack_walk(&chunk->stacks, sample->thread, sample->activity);
+  if (sample->activity.is_compiled) stack |= JFR_STACK_IS_COMPILED;
   int64_t now_ns = clock_now_ns();
   for (int64_t i = 0; i < count; i++) {
     JFR_ADD(chunk, JFR_EXECUTION_SAMPLE, AS_INTEGER(now_ns - i * SAMPLE_PERIOD_NS),
@@ -270,6 +272,26 @@ static void on_heap_dump(void *context, const Event *event) {
           {.text = event->heap_dump.destination}, AS_INTEGER(event->heap_dump.size));
 }
 
+static void on_machine_code(void *context, const Event *event) {
+  Feed *feed = context;
+  JfrThread thread = describe_thread(event->thread);
+  CHUNK_OR_RETURN(chunk, feed);
+  JFR_ADD(chunk, JFR_COMPILATION, AS_INTEGER(event->start_ns),
+          AS_INTEGER(event->machine_code.duration_ns), {.thread = &thread},
+          AS_INTEGER(++feed->compilations),
+          {.method = stack_walk_find_method(&chunk->stacks, event->machine_code.function)},
+          AS_INTEGER(event->machine_code.line ?: UINT32_MAX), AS_INTEGER(1), AS_INTEGER(true),
+          AS_INTEGER(event->machine_code.size), {.text = event->machine_code.reason});
+}
+
+static void on_machine_code_dropped(void *context, const Event *event) {
+  Feed *feed = context;
+  JfrThread thread = describe_thread(event->thread);
+  CHUNK_OR_RETURN(chunk, feed);
+  JFR_ADD(chunk, JFR_INVALIDATION, AS_INTEGER(clock_now_ns()), {.thread = &thread},
+          AS_INTEGER(event->machine_code.size), {.text = event->machine_code.reason});
+}
+
 static EventHandler *const HANDLERS[EVENT_COUNT] = {
     [EVENT_THREAD_ATTACH] = on_attach,
     [EVENT_THREAD_DETACH] = on_detach,
@@ -279,6 +301,8 @@ static EventHandler *const HANDLERS[EVENT_COUNT] = {
     [EVENT_MONITOR_CONTENDED] = on_contention,
     [EVENT_SPAN] = on_span,
     [EVENT_HEAP_DUMP] = on_heap_dump,
+    [EVENT_MACHINE_CODE] = on_machine_code,
+    [EVENT_MACHINE_CODE_DROPPED] = on_machine_code_dropped,
 };
 
 // Opening and closing.

@@ -149,6 +149,16 @@ static const JfrType TYPES[JFR_TYPE_COUNT] = {
   [JFR_SHUTDOWN] = EVENT("jdk.Shutdown", "Shutdown", "Runtime",
       THREAD, STACK, SHOWN("reason", JFR_STRING, "Reason")),
 
+  // The JDK misspells "succeded", and its views ask for it so.
+  [JFR_COMPILATION] = EVENT("jdk.Compilation", "Compilation", "Compiler",
+      DURATION, THREAD, SHOWN("compileId", JFR_INT, "Compilation Identifier"),
+      SHOWN("method", JFR_METHOD, "Method"), SHOWN("lineNumber", JFR_INT, "Line Number"),
+      SHOWN("compileLevel", JFR_INT, "Compilation Level"), SHOWN("succeded", JFR_BOOLEAN, "Succeeded"),
+      MEASURE("codeSize", JFR_DATA_AMOUNT, "Compiled Code Size"), SHOWN("reason", JFR_STRING, "Reason")),
+  [JFR_INVALIDATION] = EVENT("wren.CodeInvalidation", "Code Invalidation", "Compiler",
+      THREAD, MEASURE("codeSize", JFR_DATA_AMOUNT, "Dropped Code Size"),
+      SHOWN("reason", JFR_STRING, "Reason")),
+
   [JFR_SPAN] = EVENT("wren.Span", "Script Span", "Wren",
       DURATION, THREAD, STACK, SHOWN("name", JFR_STRING, "Name")),
   [JFR_REFERENCE_COUNTS] = EVENT("wren.ReferenceCounts", "Reference Counts", "Wren",

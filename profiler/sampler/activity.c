@@ -142,7 +142,9 @@ static bool was_slow(const Thread *thread, const Sighting *sighting) {
 
 // The call may have allocated an instance, grown the stack or compiled a module.
 static Activity at_entry(const Thread *thread, Frame frame, const Sighting *sighting) {
-  Activity activity = {.place = PLACE_CALLER, .is_collecting = sighting->is_collecting};
+  Activity activity = {.place = PLACE_CALLER,
+                       .is_collecting = sighting->is_collecting,
+                       .is_compiled = thread->left_compiled_code};
   if (frame.function->kind == FUNCTION_SCRIPT && was_slow(thread, sighting)) {
     activity.built_in = COMPILER;
     return activity;
@@ -155,7 +157,8 @@ static Activity at_entry(const Thread *thread, Frame frame, const Sighting *sigh
 }
 
 Activity activity_find(ActivityFinder *finder, const Thread *thread, const Sighting *sighting) {
-  Activity activity = {.is_collecting = sighting->is_collecting};
+  Activity activity = {.is_collecting = sighting->is_collecting,
+                       .is_compiled = thread->left_compiled_code};
   Frame frame = frames_of_thread(thread);
   if (!frame.function || !frame.is_between_instructions) return activity;
   uint32_t offset = frame_offset(&frame);

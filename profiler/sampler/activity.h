@@ -33,6 +33,7 @@ typedef struct {
   ActivityPlace place;
   BuiltInName built_in;
   bool is_collecting;
+  bool is_compiled;  // It was in machine code, or in C code which that had called.
   Fiber *waiter;  // If set, the sample is of this parked fiber instead of the thread's own frames.
 } Activity;
 

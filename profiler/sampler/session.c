@@ -39,7 +39,9 @@ static void take_time(SampleSink *sink, const Sample *sample) {
   SCOPED_LOCK(&session->lock);
   Profile *batch = &session->batch;
   StackId stack = stack_walk(&batch->stacks, sample->thread, sample->activity);
-  profile_add_samples(batch, stack, sample->thread->name, sample->count, sample->weight);
+  ProfileRow *row =
+      profile_add_samples(batch, stack, sample->thread->name, sample->count, sample->weight);
+  if (row && sample->activity.is_compiled) row->compiled_weight += (double)MAX(sample->weight, 0);
   profile_add_misses(batch, sample->misses);
 }
 

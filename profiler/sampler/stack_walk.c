@@ -60,11 +60,14 @@ static MethodId add_function(StackTable *table, const Function *function) {
   return stack_table_add_method(table, function->id, &method);
 }
 
+MethodId stack_walk_find_method(StackTable *table, const Function *function) {
+  MethodId method = stack_table_find_method(table, function->id);
+  return method == METHOD_UNKNOWN ? add_function(table, function) : method;
+}
+
 static StackFrame describe_frame(StackTable *table, const Frame *frame) {
   const Function *function = frame->function;
-  MethodId method = stack_table_find_method(table, function->id);
-  if (method == METHOD_UNKNOWN) method = add_function(table, function);
-  return (StackFrame){method,
+  return (StackFrame){stack_walk_find_method(table, function),
                       kind_of_function(function) == METHOD_KIND_SCRIPT ? frame_line(frame) : 0};
 }
 

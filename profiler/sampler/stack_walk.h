@@ -14,6 +14,9 @@
 // The thread must be the caller's own, or be held. The activity's frames go on top of its own.
 StackId stack_walk(StackTable *table, const Thread *thread, Activity activity);
 
+// Adds it if it is new.
+MethodId stack_walk_find_method(StackTable *table, const Function *function);
+
 // Names what the thread is allocating: its class, or "Cell(total)" for the cell of a captured
 // variable, which a script never asked for. The result is usually in `room`.
 const char *stack_walk_name_allocation(const Thread *thread, const Class *class, Buffer *room);

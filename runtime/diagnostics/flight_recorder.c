@@ -10,6 +10,7 @@
 #include "profiler/jfr/feed.h"
 #include "runtime/diagnostics/fault_handler.h"
 #include "runtime/diagnostics/profiling.h"
+#include "runtime/jit/jit_timeline.h"
 #include "runtime/kernel/life_cycle.h"
 #include "runtime/kernel/subsystem.h"
 #include "runtime/references/references.h"
@@ -145,6 +146,7 @@ static bool run_command(FlightRecorder *flight, const Verb *command, const Recor
     // Whoever asks for a recording wants it most after a crash, even if the signals are a host's.
     if (!daemon_wake(&flight->rescuer, error)) return false;
     fault_handler_install(flight->runtime);
+    jit_timeline_start(flight->runtime);
   }
   // It waits for our lock, and so sees what the command has changed.
   bool has_work = command->command == RECORDER_START || flight->has_daemon;

@@ -4,11 +4,10 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/console.h"
-#include "base/output_file.h"
 #include "base/text.h"
 #include "gc/pause_histogram.h"
 #include "runtime/daemons/daemons.h"
+#include "runtime/kernel/log_file.h"
 #include "runtime/kernel/subsystem.h"
 
 enum { INDENT = 2, PHASE_COLUMN_WIDTH = 28 };
@@ -25,7 +24,7 @@ typedef struct GcLog {
   Runtime *runtime;
   ARRAY(Lane) lanes;
 
-  OutputFile *file;        // NULL for standard error.
+  LogFile file;
   PauseHistogram *pauses;  // NULL if only the trace is on.
   int64_t sum_of_pauses_ns;
   GcAssists assists;
@@ -96,17 +95,6 @@ static void append_summary(const GcLog *log, Buffer *out) {
   buffer_append_byte(out, '\n');
 }
 
-static void write_entry(const GcLog *log, const Buffer *text) {
-  if (log->file) {
-    output_file_write_buffer(log->file, text);
-    output_file_flush(log->file);
-  } else if (text->failed) {
-    console_notice("out of memory for the GC log");
-  } else {
-    console_write_error(text->bytes, text->length);
-  }
-}
-
 static void log_collection(GcLog *log, const GcRecord *record) {
   pause_histogram_add(log->pauses, record->timer.sum_of_pauses_ns);
   log->sum_of_pauses_ns += record->timer.sum_of_pauses_ns;
@@ -114,7 +102,7 @@ static void log_collection(GcLog *log, const GcRecord *record) {
   log->had_avoidable_pause |= gc_pause_was_avoidable(record);
   SCOPED_BUFFER(text);
   gc_log_append_record(record, log->runtime->start_ns, &text);
-  write_entry(log, &text);
+  log_file_write(&log->file, &text);
 }
 
 // The trace
@@ -190,36 +178,21 @@ static bool start(Runtime *runtime, Error *error) {
   log->runtime = runtime;
   if (!option->is_on) return true;
   runtime->listeners.gc_log.heap.wants_live_bytes = true;
-  OutputFlags flags = OUTPUT_STREAMED | OUTPUT_HELD;
-  if (option->path && !(log->file = output_file_open(option->path, flags, error))) return false;
+  if (!log_file_open(&log->file, "the GC log", option, error)) return false;
   return (log->pauses = calloc(1, sizeof *log->pauses)) || error_out_of_memory(error);
 }
 
-static void release_file(Runtime *runtime) {
-  if (runtime->gc_log->file) output_file_release(runtime->gc_log->file);
-}
-
-static void close_log(GcLog *log) {
-  SCOPED_BUFFER(text);
-  append_summary(log, &text);
-  write_entry(log, &text);
-  if (!log->file) return;
-  Error error;
-  if (output_file_commit(log->file, &error)) {
-    console_notice_wrote("the GC log", log->runtime->options.gc_log.path, "less");
-  } else {
-    runtime_output_failed(log->runtime, &error);
-  }
-}
+static void release_file(Runtime *runtime) { log_file_release(&runtime->gc_log->file); }
 
 void gc_log_stop(Runtime *runtime) {
   GcLog *log = runtime->gc_log;
   events_listen(runtime->vm->threads, &runtime->listeners.gc_log, NO_EVENTS);
   if (log->pauses) {
-    close_log(log);
-  } else if (log->file) {
-    output_file_discard(log->file);
+    SCOPED_BUFFER(text);
+    append_summary(log, &text);
+    log_file_write(&log->file, &text);
   }
+  log_file_close(&log->file, runtime);
   free(log->lanes.items);
   free(log->pauses);
 }

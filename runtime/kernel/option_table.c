@@ -50,6 +50,13 @@ const OptionSpec OPTION_TABLE[] = {
 
     {"Compiler", "jit", OPTION_CHOICE, AT(jit), "on|off|always", "on", 0, 0,
      "Compile hot code to machine code, or none, or all code the first time that it runs."},
+    PATH("Compiler", "jit-log", OPTION_OPTIONAL_FILE, jit_log, "FILE",
+         "Log what is compiled and where compiled code is left, to a file or else to standard error."),
+    PATH("Compiler", "machine-code", OPTION_OPTIONAL_FILE, machine_code, "FILE",
+         "Show machine code under its source and bytecode, in a file or else on standard error."),
+    FLAG("Compiler", "perf-map", perf_map, "Name compiled code for Linux's perf, in /tmp/perf-PID.map."),
+    PATH("Compiler", "jit-profile", OPTION_FILE, jit_profile, "FILE",
+         "Compile at once what was hot in earlier runs, and add what is hot in this one."),
 
     PATH("Timeline", "trace", OPTION_FILE, trace, "FILE.json",
          "Write spans and counters as Trace Event JSON."),

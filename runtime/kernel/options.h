@@ -59,6 +59,11 @@ typedef struct {
   OptionalFile gc_log;
   bool gc_stress;
 
+  OptionalFile jit_log;
+  OptionalFile machine_code;
+  bool perf_map;
+  char *jit_profile;
+
   char *trace;
   bool trace_methods;
   char *record;

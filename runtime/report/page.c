@@ -14,6 +14,7 @@ EMBED_FILE(report_live_heap_js, "runtime/report/page/live_heap.js");
 EMBED_FILE(report_call_tree_js, "runtime/report/page/call_tree.js");
 EMBED_FILE(report_source_js, "runtime/report/page/source.js");
 EMBED_FILE(report_flame_js, "runtime/report/page/flame.js");
+EMBED_FILE(report_compiler_js, "runtime/report/page/compiler.js");
 EMBED_FILE(report_collector_js, "runtime/report/page/collector.js");
 EMBED_FILE(report_heap_js, "runtime/report/page/heap.js");
 EMBED_FILE(report_timeline_js, "runtime/report/page/timeline.js");
@@ -24,7 +25,8 @@ EMBED_FILE(report_main_js, "runtime/report/page/main.js");
 static const char *const SCRIPTS[] = {
     report_format_js,  report_widgets_js,   report_chart_js,     report_source_js,
     report_flame_js,   report_collector_js, report_heap_js,      report_timeline_js,
-    report_summary_js, report_live_heap_js, report_call_tree_js, report_main_js,
+    report_summary_js, report_live_heap_js, report_call_tree_js, report_compiler_js,
+    report_main_js,
 };
 
 // Copies the template from `rest` to the end of `tag`, and returns what is left of it. Only the

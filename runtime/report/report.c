@@ -12,6 +12,7 @@
 #include "runtime/diagnostics/heap_dumps.h"
 #include "runtime/diagnostics/heap_peak.h"
 #include "runtime/diagnostics/profiling.h"
+#include "runtime/jit/jit_log.h"
 #include "runtime/kernel/life_cycle.h"
 #include "runtime/kernel/subsystem.h"
 #include "runtime/report/collections.h"
@@ -41,6 +42,7 @@ typedef struct Report {
   Error heap_error;  // Why there is no heap to show, or "".
   PeakDump peak;
   Buffer title;
+  Buffer jit_json;
   Buffer allocations_json;
   Buffer profile_json;
 } Report;
@@ -49,8 +51,8 @@ typedef struct Report {
 
 static void on_trace_event(void *context, const TraceEvent *event) {
   Report *report = context;
-  // The collector's listener tells more than its spans and counters do.
-  if (strcmp(event->category, "gc") == 0) return;
+  // The collector's listener and the JIT log tell more than their spans and counters do.
+  if (strcmp(event->category, "gc") == 0 || strcmp(event->category, "jit") == 0) return;
   timeline_add(&report->timeline, event);
 
   if (strcmp(event->category, "runtime") != 0) return;
@@ -148,6 +150,7 @@ static bool read_source(void *vm, const MethodInfo *method, Buffer *out) {
 
 void report_capture_profile(Runtime *runtime) {
   Report *report = runtime->report;
+  if (runtime->jit_log) jit_log_append_json(runtime, &report->jit_json);
   const Profile *profile = profiling_report_profile(runtime);
   SCOPED_LOCK(&runtime->vm->compiler_lock);
   if (profile) profile_append_json(profile, read_source, runtime->vm, &report->profile_json);
@@ -234,6 +237,8 @@ static void append_data(Runtime *runtime, Buffer *out) {
   append_timeline(runtime, "shutdown", &report->shutdown, end_ns, out);
   thread_watch_append_json(&report->watch, runtime->start_ns, out);
   failures_append_json(&report->failures, out);
+  if (report->jit_json.bytes) json_literal(out, "jit", report->jit_json.bytes);
+  out->failed |= report->jit_json.failed;
   json_begin(out, "gc");
   collections_append_json(&report->collections, runtime->start_ns, out);
   if (report->profile_json.bytes) json_literal(out, "profile", report->profile_json.bytes);
@@ -271,6 +276,7 @@ void report_finish(Runtime *runtime) {
   buffer_free(&report->peak.dump);
   buffer_free(&report->allocations_json);
   buffer_free(&report->title);
+  buffer_free(&report->jit_json);
   buffer_free(&report->profile_json);
   free(report);
   runtime->report = NULL;

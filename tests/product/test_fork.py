@@ -22,6 +22,8 @@ OUTPUTS: dict[str, tuple[str, Callable[[Path], object]]] = {
     "gc-log": ("gc.log", read.read_gc_log),
     "trace": ("trace.json", read.read_trace),
     "record": ("flight.jfr", read.read_recording),
+    "jit-log": ("jit.log", read.read_jit_log),
+    "jit-profile": ("hot.txt", read.read_jit_profile),
     "report": ("report.html", read.read_report),
 }
 SWITCHES = "--profile-duration=20ms --check-refs --attach --signals --timeout=10m"

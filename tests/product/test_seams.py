@@ -69,6 +69,13 @@ DIAGNOSTICS = {
     "recording": Diagnostic("--record={}", "flight.jfr", read.read_recording),
     "report": Diagnostic("--report={}", "report.html", read.read_report),
     "coverage": Diagnostic("--coverage={}", "lines.info", read.read_lcov),
+    "jit log": Diagnostic("--jit-log={}", "jit.log", read.read_jit_log, always),
+    "machine code": Diagnostic("--machine-code={}", "code.txt", read.read_machine_code, always),
+    "jit profile": Diagnostic("--jit-profile={}", "hot.txt", read.read_jit_profile),
+    "perf map": Diagnostic("--perf-map"),  # See take_perf_map.
+    "compiling everything": Diagnostic(
+        "--jit=always --jit-log={}", "jit.log", read.read_jit_log, always, joins_the_rest=False
+    ),
     "checked references": Diagnostic("--check-refs"),
 }
 CHOICES = {name: [row] for name, row in DIAGNOSTICS.items()}
@@ -145,6 +152,16 @@ INPUT = "Nobody asked for this to be written to.\n"
 NOTICE = re.compile(r"^nestbox: wrote .*; open it with: .*?([^ /]+)\n", re.MULTILINE)
 
 
+def take_perf_map(process_id: int, result: Result) -> None:
+    """It has a place of its own, and a notice of its own."""
+    path = Path(f"/tmp/perf-{process_id}.map")
+    read.read_perf_map(path)
+    path.unlink()
+    notice = f"nestbox: wrote {path}, which perf report finds by itself\n"
+    assert result.stderr.count(notice) == (result.returncode != WAYS_OUT["failed start"].status)
+    result.stderr = result.stderr.replace(notice, "")
+
+
 def run_watched(folder: Path, source: str, flags: Sequence[str], status: int) -> Result:
     """Runs in `folder`, with a standard input that could be written to, and must not be."""
     script, stdin = write_script(folder, source), write_script(folder, INPUT, "input")
@@ -154,6 +171,8 @@ def run_watched(folder: Path, source: str, flags: Sequence[str], status: int) ->
             process.wait_for_line("ready")
             process.send_signal(-status)
         result = process.finish()
+    if "--perf-map" in flags:
+        take_perf_map(process.pid, result)
     assert stdin.read_bytes() == INPUT.encode()
     assert result.returncode == status, result.stderr
     return result

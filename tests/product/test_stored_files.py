@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness import ROOT, run, write_script
 from profile_support import WORK
-from whole_files import read_heap_dump, read_prof
+from whole_files import read_heap_dump, read_jit_profile, read_prof
 
 STORED = ROOT / "tests/stored"
 
@@ -48,3 +48,13 @@ def test_a_heap_dump_of_mapping_2_has_its_origins_and_its_fibers_place() -> None
         ("origins.wren", 12),
     ]
     assert suspect["path"]["fiber"].endswith("(origins.wren:15)")
+
+
+def test_a_jit_profile_of_version_1_is_used_and_added_to(tmp_path: Path) -> None:
+    path = Path(shutil.copy(STORED / "version1.jit", tmp_path))
+    stored = read_jit_profile(path)
+    source = (STORED / "warm.wren").read_text().replace("1e5", "1") + "for (i in 1..1e5) {}"
+    script = write_script(tmp_path, source, "warm.wren")
+    log = run("--jit=on", "--jit-log", f"--jit-profile={path}", script).stderr
+    assert "Yard.area(_) at warm.wren:12: compiled, because it was hot in an earlier run" in log
+    assert ("warm", "Yard.area(_)", "14", "Square") in stored <= read_jit_profile(path)

@@ -139,3 +139,35 @@ def read_lcov(path: Path) -> dict[str, Covered]:
         assert source not in files
         files[source] = Covered(lines, methods)
     return files
+
+
+def read_jit_log(path: Path) -> list[str]:
+    """Returns the entries, without their times."""
+    text = path.read_text()
+    assert re.search(r"^JIT summary: .*\n\Z", text, re.M)
+    return re.findall(r"^\[[\d.]+s\] (.*)", text, re.M)
+
+
+def read_machine_code(path: Path) -> list[str]:
+    """Returns the pieces."""
+    *pieces, rest = path.read_text().split("\n\n")
+    assert re.fullmatch(r"(There is no machine code, .*\n)?", rest)
+    assert all(piece.startswith("== ") and "not known" not in piece for piece in pieces)
+    return pieces
+
+
+def read_perf_map(path: Path) -> list[tuple[range, str]]:
+    """Returns each range of addresses, with its name."""
+    *lines, last = path.read_text().split("\n")
+    assert last == ""
+    rows = [(int(at, 16), int(n, 16), name) for at, n, name in (s.split(" ", 2) for s in lines)]
+    assert all(size > 0 for _, size, _ in rows)
+    return [(range(start, start + size), name) for start, size, name in rows]
+
+
+def read_jit_profile(path: Path) -> set[tuple[str, ...]]:
+    header, *lines, last = path.read_text().split("\n")
+    records = {tuple(line.split("\t")) for line in lines}
+    assert (header, last) == ("nestbox jit profile 1", "") and len(records) == len(lines)
+    assert all(len(record) in (2, 4) for record in records)
+    return records

@@ -16,6 +16,7 @@
  * @property {Activity} activity
  * @property {number} failureCount
  * @property {Failure[]} failures The first few uncaught errors, and the last.
+ * @property {Compiler} [jit] Unless nestbox was built without one.
  * @property {Profile} [profile]
  * @property {Profile} [allocations] Its weights are bytes.
  * @property {{time: number, heap?: Heap}} [peak] If the live heap was once much larger than at the end.
@@ -53,6 +54,7 @@
  * @property {number} [source] An index into `sources`, for a method of the kind "script".
  * @property {number} line Where most of its own time went, or else where it starts.
  * @property {number} self
+ * @property {number} [compiled] The part of `self` that was in machine code, or called from it.
  * @property {number} own Self time, and that of the code without source that it called.
  * @property {number} onLine The part of `own` that was on `line`.
  * @property {number} total
@@ -62,6 +64,25 @@
  * @property {number} line
  * @property {number} self Like a method's `own`.
  * @property {number} total
+ */
+
+/**
+ * @typedef {object} Compiler
+ * @property {string} [off] Why it was.
+ * @property {number} functions
+ * @property {number} bytes
+ * @property {number} time
+ * @property {number} drops
+ * @property {SlowPlace[]} places The costliest first.
+ * @property {boolean} isCut
+ *
+ * @typedef {object} SlowPlace
+ * @property {string} method
+ * @property {string} file Or "" for built-in code.
+ * @property {number} line
+ * @property {"compiled again" | "gave up" | "left compiled code"} outcome
+ * @property {string} reason
+ * @property {number} count
  */
 
 /**

@@ -46,6 +46,7 @@ function drawPage(run) {
   drawSummary(byId("summary"), run, profile);
   const showSource = drawCode(byId("code"), profile);
   drawFlameGraph(byId("time"), profile, showSource);
+  drawCompiler(byId("compiler"), run.jit, profile, showSource);
   drawCollector(byId("collector"), run);
   drawAllocations(byId("allocations"), run.allocations);
   drawHeap(byId("heap"), run);

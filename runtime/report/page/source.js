@@ -192,6 +192,9 @@ function methodTable(profile, choose) {
     { title: "Total", cell: (method) => formatTime(method.total), value: (method) => method.total },
     { title: "Share", cell: (method) => shareBar(method.total, profile.total) },
   ];
+  if (profile.methods.some((method) => method.compiled)) {
+    columns.push({ title: "Compiled", cell: compiledShare });
+  }
   const sampled = profile.methods.filter((method) => method.total > 0);
   return sortableTable("Methods", columns, sampled, 1);
 }
@@ -210,7 +213,10 @@ function drawCode(section, profile) {
   const source = sourceView(profile);
   const title = heading(
     "Methods",
-    "Self is time in the method's own code; total adds all that it calls, built-ins too.",
+    "Self is time in the method's own code; total adds all that it calls, built-ins too." +
+      (profile.methods.some((method) => method.compiled)
+        ? " Compiled is the part of self that ran as machine code."
+        : ""),
   );
   const table = methodTable(profile, choose);
   /** @param {Method} method */
