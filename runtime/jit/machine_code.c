@@ -98,10 +98,11 @@ static void append_block(MachineCode *view, const Thread *thread, const JitBlock
     const uint8_t *code_end = mark + 1 < end ? mark[1].code : block->code + block->size;
     append_source(shown, mark->place, out);
     shown = mark->place;
-    if (mark->version) append_version(thread, mark, out);
     // The first mark may be only for the code that leads up to its instruction.
     bool is_prelude = mark + 1 < end && mark == block->marks &&
                       mark[1].place.offset == shown.offset && mark[1].place.depth == shown.depth;
+    bool is_superseded = is_prelude && mark[1].version && code_end == mark->code;
+    if (mark->version && !is_superseded) append_version(thread, mark, out);
     if (!is_prelude) {
       buffer_printf(out, "%*s", BYTECODE_INDENT, "");
       disassemble_instruction(thread->vm, shown.function, shown.offset, out);

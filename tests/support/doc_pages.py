@@ -8,6 +8,7 @@ spaces count as one, and what cannot be quoted exactly is marked:
     ??        any byte in hexadecimal
 """
 
+import platform
 import re
 import shutil
 from dataclasses import dataclass
@@ -91,6 +92,8 @@ def line_pattern(line: str) -> str:
 
 
 def matches(quoted: str, printed: str) -> bool:
+    if platform.machine() != "x86_64":  # Whose machine code the pages quote.
+        quoted = re.sub(r"(?m)^ +(version )?\+[\w.]+ .*", "...", quoted)
     pattern = "".join(line_pattern(line) for line in squeezed_lines(quoted))
     return bool(re.fullmatch(pattern, "".join(f"{line}\n" for line in squeezed_lines(printed))))
 
