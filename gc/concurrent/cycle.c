@@ -187,7 +187,8 @@ void cycle_assist(GcAllocator *allocator, size_t bytes) {
   if (phase() == IDLE) return;
   if ((allocator->unpaid_bytes += bytes) < ASSIST_BYTES) return;
   mutex_lock(&cycle.lock);
-  Assist share = pacer_assist(&cycle.pacer, cells_allocated_bytes(), allocator->unpaid_bytes);
+  Assist share = pacer_assist(&cycle.pacer, cells_allocated_bytes(), allocator->unpaid_bytes,
+                              marker_totals().scanned_bytes);
   mutex_unlock(&cycle.lock);
   allocator->unpaid_bytes = 0;
   if (allocator->is_stressed) {

@@ -7,6 +7,9 @@ static const double ROOM_PER_LIVE_BYTE = 0.85;
 
 // Workers, or a host's spare time, get this share of the runway before anyone has to assist.
 static const double HEAD_START = 0.1;
+// The further marking lags, up to this share of it, the longer assists may be. Otherwise a heap
+// that is slow to mark would end every cycle in an overrun.
+static const double FULL_LAG = 0.05;
 // Past this share, memory matters more than short stalls. Assists then double in length every so
 // often, which bounds the heap however slowly the machine marks.
 static const double OVERRUN = 1.1, SHARE_PER_DOUBLING = 0.02, MOST_DOUBLINGS = 10;
@@ -21,6 +24,7 @@ enum {
   // For each byte allocated: what assists should take on average, and may take to catch up.
   USUAL_ASSIST_NS_PER_BYTE = 3,
   ASSIST_NS_PER_BYTE = 4,
+  LAGGING_ASSIST_NS_PER_BYTE = 12,
   LONGEST_ASSIST_NS = 400 * NS_PER_US,
 };
 
@@ -66,10 +70,17 @@ void pacer_plan_next_cycle(Pacer *pacer, const CycleOutcome *outcome) {
   pacer->last_end_ns = outcome->end_ns;
 }
 
-Assist pacer_assist(const Pacer *pacer, size_t now, size_t allocated_bytes) {
+static double assist_ns_per_byte(const Pacer *pacer, double due, size_t scanned_bytes) {
+  double done = (double)scanned_bytes / (double)MAX(pacer->expected_work, 1);
+  double lag = MIN(MAX(due - MIN(done, 1), 0) / FULL_LAG, 1);
+  return ASSIST_NS_PER_BYTE + lag * (LAGGING_ASSIST_NS_PER_BYTE - ASSIST_NS_PER_BYTE);
+}
+
+Assist pacer_assist(const Pacer *pacer, size_t now, size_t allocated_bytes, size_t scanned_bytes) {
   double used = (double)(now - pacer->snapshot) / (double)pacer->runway_bytes;
   double due = MAX(used - HEAD_START, 0) / (1 - HEAD_START);
-  int64_t time_ns = (int64_t)allocated_bytes * ASSIST_NS_PER_BYTE;
+  int64_t time_ns =
+      (int64_t)((double)allocated_bytes * assist_ns_per_byte(pacer, due, scanned_bytes));
   double doublings = MIN((used - OVERRUN) / SHARE_PER_DOUBLING, MOST_DOUBLINGS);
   return (Assist){
       // At the runway's end all is due, however much more there is than last time.

@@ -60,6 +60,6 @@ typedef struct {
   bool must_wait;         // If others have all the work, it waits for them.
 } Assist;
 
-Assist pacer_assist(const Pacer *pacer, size_t now, size_t allocated_bytes);
+Assist pacer_assist(const Pacer *pacer, size_t now, size_t allocated_bytes, size_t scanned_bytes);
 
 #endif
