@@ -150,6 +150,8 @@ for (i in 1..2) started.receive()
 READY = 'System.print("ready")\nStdout.flush()\n'
 INPUT = "Nobody asked for this to be written to.\n"
 NOTICE = re.compile(r"^nestbox: wrote .*; open it with: .*?([^ /]+)\n", re.MULTILINE)
+# A sampler that a busy machine has kept waiting must say so. test_frame_loops.py checks when.
+STARVED = re.compile(r"^nestbox: the profile is missing .*\n", re.MULTILINE)
 
 
 def take_perf_map(process_id: int, result: Result) -> None:
@@ -191,7 +193,7 @@ def test_seam(tmp_path: Path, choice: str, way_out: str, threads: str) -> None:
     result = run_watched(tmp_path, PRELUDE + threads + READY + way.code, flags, way.status)
 
     assert re.fullmatch(way.stdout, result.stdout)
-    assert re.fullmatch(way.stderr, NOTICE.sub("", result.stderr)), result.stderr
+    assert re.fullmatch(way.stderr, NOTICE.sub("", STARVED.sub("", result.stderr))), result.stderr
     readers = {row.file: row.read for row in rows if row.file and row.is_due(way)}
     assert files_written(tmp_path) == sorted(NOTICE.findall(result.stderr)) == sorted(readers)
     for name, reader in readers.items():
