@@ -10,7 +10,7 @@ const adapters = {
   async createDebugAdapterDescriptor({ workspaceFolder }) {
     const command = vscode.workspace.getConfiguration("nestbox", workspaceFolder).get("path", "");
     const options = { cwd: workspaceFolder?.uri.fsPath };
-    // VS Code says nothing of an adapter that it cannot start.
+    // So that the error names the setting.
     await promisify(execFile)(command, ["--version"], options).catch(() => {
       throw new Error(`Cannot run "${command}". Install nestbox, or set nestbox.path.`);
     });
@@ -26,7 +26,14 @@ const configurations = {
     if (given.request || document?.languageId !== "wren") return given;
     const program = document.uri.fsPath;
     const cwd = folder?.uri.fsPath ?? path.dirname(program);
-    return { ...given, type: "nestbox", request: "launch", name: path.basename(program), program, cwd };
+    return {
+      ...given,
+      type: "nestbox",
+      request: "launch",
+      name: path.basename(program),
+      program,
+      cwd,
+    };
   },
 };
 

@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "base/console.h"
+#include "base/json.h"
 #include "base/output_path.h"
 #include "base/summed_file.h"
 #include "runtime/coverage/lcov.h"
@@ -16,7 +17,7 @@
 typedef struct Coverage {
   Mutex lock;  // Guards the rest.
   CoveredFiles files;
-  Interner modules;    // The names of those that have been marked.
+  WordMap modules;     // From the hash of a name to its file's index, plus one.
   WordMap functions;   // From a function's id to the pair of its file's index and its method's.
   size_t later_texts;  // Compiled into a module after its body. No file has their lines.
   bool is_inherited;
@@ -84,14 +85,21 @@ static void mark_function(void *context, Function *function) {
   }
 }
 
+static uint64_t key_of(const Module *module) {
+  return hash_bytes(module->name->bytes, module->name->length) | 1;
+}
+
+static uint32_t checksum_of(const String *text) {
+  return (uint32_t)crc32_z(0, (const Bytef *)text->bytes, text->length);
+}
+
 // A host's module has no path, so we guess at its file. Two modules may have been read from one.
 static bool find_file(Coverage *coverage, const Function *body, bool is_host, uint32_t *index) {
   const Module *module = body->module;
   SCOPED_BUFFER(path);
   text_append_printable_text(&path, (module->path ?: module->name)->bytes);
   if (is_host && !text_ends_with(buffer_text(&path), ".wren")) buffer_append_text(&path, ".wren");
-  uint32_t checksum =
-      (uint32_t)crc32_z(0, (const Bytef *)body->source->bytes, body->source->length);
+  uint32_t checksum = checksum_of(body->source);
   CoveredFiles *files = &coverage->files;
   for (*index = 0; *index < files->count; ++*index) {
     const CoveredFile *file = &files->items[*index];
@@ -108,14 +116,13 @@ static void on_compiled(void *context, const Event *event) {
   Function *body = event->function;
   if (!describe_is_users(body) || body->module == event->thread->vm->core_module) return;
   SCOPED_LOCK(&coverage->lock);
-  const String *name = body->module->name;
-  uint32_t known = interner_count(&coverage->modules);
-  uint32_t id = interner_add(&coverage->modules, name->bytes, name->length);
+  uint64_t *known = word_map_insert(&coverage->modules, key_of(body->module));
+  bool is_host = runtime_of(event->thread)->is_embedded;
   Marking marking = {.coverage = coverage};
-  if (id < known) {
+  if (known && *known) {
     coverage->later_texts++;
-  } else if (id == known &&
-             find_file(coverage, body, runtime_of(event->thread)->is_embedded, &marking.file)) {
+  } else if (known && find_file(coverage, body, is_host, &marking.file)) {
+    *known = marking.file + 1;
     function_visit_nested(body, mark_function, &marking);
   } else {
     coverage->has_failed = true;
@@ -191,6 +198,32 @@ void coverage_write(Runtime *runtime) {
   }
 }
 
+static void append_lines(const CoveredFile *file, const char *key, bool has_run, Buffer *out) {
+  json_open(out, key, '[');
+  for (size_t i = 0; i < file->lines.count; i++) {
+    const CoveredPoint *point = &file->lines.items[i];
+    if (point->line && point->has_run == has_run) json_count(out, NULL, point->line);
+  }
+  json_close(out, ']');
+}
+
+// If its first text did not compile, the lines are of another.
+void coverage_append_json(Runtime *runtime, const Module *module, bool has_text, Buffer *out) {
+  Coverage *coverage = runtime->coverage;
+  SCOPED_LOCK(&coverage->lock);
+  const uint64_t *known = word_map_find(&coverage->modules, key_of(module));
+  if (!known || coverage->has_failed) return;
+  const CoveredFile *file = &coverage->files.items[*known - 1];
+  if (file->checksum != checksum_of(module->source)) return;
+  json_open(out, NULL, '{');
+  json_text(out, "name", covered_file_name(file));
+  json_text(out, "file", module->path ? module->path->bytes : "");
+  if (has_text) json_bytes(out, "text", module->source->bytes, module->source->length);
+  append_lines(file, "ran", true, out);
+  append_lines(file, "missed", false, out);
+  json_close(out, '}');
+}
+
 static bool destroy(Runtime *runtime) {
   Coverage *coverage = runtime->coverage;
   for (size_t i = 0; i < coverage->files.count; i++) {
@@ -201,7 +234,7 @@ static bool destroy(Runtime *runtime) {
     interner_free(&file->method_names);
   }
   free(coverage->files.items);
-  interner_free(&coverage->modules);
+  word_map_free(&coverage->modules);
   word_map_free(&coverage->functions);
   mutex_destroy(&coverage->lock);
   return true;

@@ -13,4 +13,7 @@
 // The shutdown stage: prints the table, or adds to the file.
 void coverage_write(Runtime *runtime);
 
+// For the report: adds an item for the module to a JSON array, if it has been measured.
+void coverage_append_json(Runtime *runtime, const Module *module, bool has_text, Buffer *out);
+
 #endif

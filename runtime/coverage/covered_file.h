@@ -25,6 +25,9 @@ typedef struct {
 
 typedef ARRAY(CoveredFile) CoveredFiles;
 
+// Returns its path from the current folder, if it lies below that.
+const char *covered_file_name(const CoveredFile *file);
+
 // Appends a row for each file, with the lines that it missed.
 void coverage_append_table(const CoveredFiles *files, Buffer *out);
 

@@ -47,7 +47,8 @@ static void append_missed(const CoveredPoints *lines, Buffer *out) {
   }
 }
 
-static const char *from_current_folder(const char *path) {
+const char *covered_file_name(const CoveredFile *file) {
+  const char *path = file->path;
   char folder[PATH_MAX];
   if (!getcwd(folder, sizeof folder) || !text_starts_with(path, folder)) return path;
   return path[strlen(folder)] == '/' ? path + strlen(folder) + 1 : path;
@@ -60,7 +61,7 @@ void coverage_append_table(const CoveredFiles *files, Buffer *out) {
     const CoveredFile *file = &files->items[i];
     append_share(share_of(&file->lines, &lines), out);
     append_share(share_of(&file->methods, &methods), out);
-    buffer_printf(out, "  %s", from_current_folder(file->path));
+    buffer_printf(out, "  %s", covered_file_name(file));
     append_missed(&file->lines, out);
     buffer_append_byte(out, '\n');
   }

@@ -9,6 +9,7 @@
 #include "gc/heap.h"
 #include "hprof/analysis/report.h"
 #include "profiler/formats/profile_json.h"
+#include "runtime/coverage/coverage.h"
 #include "runtime/diagnostics/heap_dumps.h"
 #include "runtime/diagnostics/heap_peak.h"
 #include "runtime/diagnostics/profiling.h"
@@ -45,6 +46,7 @@ typedef struct Report {
   Buffer jit_json;
   Buffer allocations_json;
   Buffer profile_json;
+  Buffer coverage_json;
 } Report;
 
 // While the script runs
@@ -148,6 +150,17 @@ static bool read_source(void *vm, const MethodInfo *method, Buffer *out) {
   return false;
 }
 
+static void capture_coverage(Runtime *runtime, Buffer *out) {
+  size_t position = 0, room = PROFILE_JSON_MAX_SOURCE_BYTES;
+  json_open(out, NULL, '[');
+  for (const Module *module; (module = next_users_module(runtime->vm, &position));) {
+    bool has_room = module->source->length <= room;
+    if (has_room) room -= module->source->length;
+    coverage_append_json(runtime, module, has_room, out);
+  }
+  json_close(out, ']');
+}
+
 void report_capture_profile(Runtime *runtime) {
   Report *report = runtime->report;
   if (runtime->jit_log) jit_log_append_json(runtime, &report->jit_json);
@@ -158,6 +171,7 @@ void report_capture_profile(Runtime *runtime) {
   if (allocations) {
     profile_append_json(allocations, read_source, runtime->vm, &report->allocations_json);
   }
+  if (runtime->coverage) capture_coverage(runtime, &report->coverage_json);
 
   size_t position = 0;
   const Module *first = next_users_module(runtime->vm, &position);
@@ -242,7 +256,8 @@ static void append_data(Runtime *runtime, Buffer *out) {
   json_begin(out, "gc");
   collections_append_json(&report->collections, runtime->start_ns, out);
   if (report->profile_json.bytes) json_literal(out, "profile", report->profile_json.bytes);
-  out->failed |= report->profile_json.failed;
+  if (report->coverage_json.bytes) json_literal(out, "coverage", report->coverage_json.bytes);
+  out->failed |= report->profile_json.failed || report->coverage_json.failed;
   if (report->allocations_json.bytes)
     json_literal(out, "allocations", report->allocations_json.bytes);
   out->failed |= report->allocations_json.failed;
@@ -278,6 +293,7 @@ void report_finish(Runtime *runtime) {
   buffer_free(&report->title);
   buffer_free(&report->jit_json);
   buffer_free(&report->profile_json);
+  buffer_free(&report->coverage_json);
   free(report);
   runtime->report = NULL;
 }

@@ -66,7 +66,10 @@ class Client extends DebugClient {
 
   /** Sends a request that lets the program run, and returns the stop that follows. */
   async until(command, threadId = this.last?.threadId) {
-    const [{ body }] = await Promise.all([this.waitForEvent("stopped"), this.send(command, { threadId })]);
+    const [{ body }] = await Promise.all([
+      this.waitForEvent("stopped"),
+      this.send(command, { threadId }),
+    ]);
     const { stackFrames } = await this.ask("stackTrace", { threadId: body.threadId });
     return (this.last = { ...body, frames: stackFrames, at: [body.reason, stackFrames[0].line] });
   }
@@ -124,7 +127,11 @@ clientTest("arguments, folder, entry, steps and output", async (client) => {
   await client.until("stepIn");
   assert.deepEqual((await client.until("stepIn")).at, ["step", 12]);
   const frames = client.last.frames.map(({ source, line }) => [source.path, line]);
-  assert.deepEqual(frames, [[shop, 12], [shop, 22], [shop, 22]]);
+  assert.deepEqual(frames, [
+    [shop, 12],
+    [shop, 22],
+    [shop, 22],
+  ]);
   assert.match(client.last.frames[2].name, /calling fiber/);
   assert.deepEqual((await client.until("stepOut")).at, ["step", 22]);
   assert.equal(client.output.console, "Returned 10\n");
@@ -165,7 +172,10 @@ clientTest("why is this alive?", async (client) => {
   const { variablesReference } = await client.evaluate("Stock[1]");
   const item = await client.ask("whyAlive", { variablesReference, name: "it" });
   assert.match(item.result, /Stock[^]*\[1\]/);
-  const name = await client.ask("whyAlive", { containerReference: variablesReference, name: "_name" });
+  const name = await client.ask("whyAlive", {
+    containerReference: variablesReference,
+    name: "_name",
+  });
   assert.match(name.result, /_name/);
   await assert.rejects(client.evaluate(":why 1"), /not an object/);
 });
@@ -176,7 +186,10 @@ clientTest("breakpoints wait, move, count, log, and stand on methods", async (cl
   assert.equal(waiting.verified, false);
   const third = { line: 14, hitCondition: "3" };
   const set = await client.breakAt(shop, third, { line: 99 }, { line: 4, hitCondition: "often" });
-  assert.deepEqual(set.map(({ verified }) => verified), [true, false, false]);
+  assert.deepEqual(
+    set.map(({ verified }) => verified),
+    [true, false, false],
+  );
   assert.match(set[2].message, /'often' is not a count/);
   await client.ask("setFunctionBreakpoints", { breakpoints: [{ name: "Item.value" }] });
   assert.deepEqual((await client.until("configurationDone")).at, ["breakpoint", 8]);
@@ -185,17 +198,26 @@ clientTest("breakpoints wait, move, count, log, and stand on methods", async (cl
   await client.breakAt(shop, third, { line: 16, logMessage: "sum is {sum}" });
   assert.deepEqual((await client.until("continue")).hitBreakpointIds, [set[0].id]);
   assert.equal((await client.evaluate("i")).result, "2");
-  const [{ body }] = await Promise.all([client.waitForEvent("breakpoint"), client.until("continue")]);
+  const [{ body }] = await Promise.all([
+    client.waitForEvent("breakpoint"),
+    client.until("continue"),
+  ]);
   assert.deepEqual(body.breakpoint, { id: waiting.id, verified: true, line: 2 });
   assert.equal(client.last.frames[0].source.path, late);
   assert.equal(client.output.console, "sum is 10\n");
 });
 
-const failing = write("failing.wren", 'Fiber.new { Fiber.abort("first") }.try()\nFiber.abort("second")');
+const failing = write(
+  "failing.wren",
+  'Fiber.new { Fiber.abort("first") }.try()\nFiber.abort("second")',
+);
 for (const [filters, stops] of [
   [[], []],
   [["uncaught"], ["second"]],
-  [["all", "uncaught"], ["first", "second"]],
+  [
+    ["all", "uncaught"],
+    ["first", "second"],
+  ],
 ]) {
   clientTest(`the exception filters [${filters}]`, async (client) => {
     await client.begin("launch", { program: failing });
@@ -227,7 +249,10 @@ clientTest("lines may count from 0", async (client) => {
 
 /** Runs `body` once the process has written something to `stream`. */
 async function withProcess(command, words, options, stream, body) {
-  const env = { ...process.env, NESTBOX_OPTIONS: `${process.env.NESTBOX_OPTIONS ?? ""} ${options}` };
+  const env = {
+    ...process.env,
+    NESTBOX_OPTIONS: `${process.env.NESTBOX_OPTIONS ?? ""} ${options}`,
+  };
   const child = spawn(command, words, { env });
   try {
     await once(child[stream], "data");
@@ -257,9 +282,15 @@ clientTest("attaching to a script that was started with no flags", (client) =>
     await client.begin("attach", { pid }, () => client.configurationDoneRequest());
     assert.equal((await client.until("pause")).reason, "pause");
     const { threads } = await client.ask("threads");
-    assert.deepEqual(threads.slice(0, 2).map(({ name }) => name), ["main", "worker"]);
+    assert.deepEqual(
+      threads.slice(0, 2).map(({ name }) => name),
+      ["main", "worker"],
+    );
     const { stackFrames } = await client.ask("stackTrace", { threadId: threads.at(-1).id });
-    const secret = await client.ask("evaluate", { expression: "secret", frameId: stackFrames[0].id });
+    const secret = await client.ask("evaluate", {
+      expression: "secret",
+      frameId: stackFrames[0].id,
+    });
     assert.equal(secret.result, "42");
     await client.evaluate("Running = false");
     assert.equal(await client.finish(), 0);
@@ -270,16 +301,25 @@ clientTest("attaching to a script that was started with no flags", (client) =>
 const HOSTED = "var a = 1\nvar b = a + 1\nSystem.print(b)\n";
 
 clientTest("a host waits, and its module is served as source", (client) =>
-  withProcess(`${process.env.BUILD}/tests/host`, ["free", HOSTED], "--debug-wait", "stderr", async ({ pid }, exit) => {
-    await client.begin("attach", { pid, stopOnEntry: true });
-    const { source } = (await client.until("configurationDone")).frames[0];
-    assert.equal(source.path, undefined);
-    const { sourceReference } = source;
-    assert.equal((await client.ask("source", { sourceReference })).content, HOSTED);
-    await client.setBreakpointsRequest({ source, breakpoints: [{ line: 3 }] });
-    assert.deepEqual((await client.until("continue")).at, ["breakpoint", 3]);
-    await assert.rejects(client.terminateRequest(), /does not end a host/);
-    await Promise.all([client.waitForEvent("terminated"), client.continueRequest({ threadId: 1 })]);
-    assert.deepEqual(await exit, [0, null]);
-  }),
+  withProcess(
+    `${process.env.BUILD}/tests/host`,
+    ["free", HOSTED],
+    "--debug-wait",
+    "stderr",
+    async ({ pid }, exit) => {
+      await client.begin("attach", { pid, stopOnEntry: true });
+      const { source } = (await client.until("configurationDone")).frames[0];
+      assert.equal(source.path, undefined);
+      const { sourceReference } = source;
+      assert.equal((await client.ask("source", { sourceReference })).content, HOSTED);
+      await client.setBreakpointsRequest({ source, breakpoints: [{ line: 3 }] });
+      assert.deepEqual((await client.until("continue")).at, ["breakpoint", 3]);
+      await assert.rejects(client.terminateRequest(), /does not end a host/);
+      await Promise.all([
+        client.waitForEvent("terminated"),
+        client.continueRequest({ threadId: 1 }),
+      ]);
+      assert.deepEqual(await exit, [0, null]);
+    },
+  ),
 );

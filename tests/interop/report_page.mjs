@@ -435,3 +435,14 @@ const checkPhone = async (page) => {
   assert.ok((await page.locator("#shutdown").boundingBox()).y < SCREEN.height);
 };
 pageTest("the page is usable on a phone", "demo", checkPhone, { width: 380 });
+
+for (const report of ["covered", "covered-and-sampled"]) {
+  pageTest(`the source marks the lines that never ran: ${report}`, report, async (page) => {
+    const missed = await page.locator("#code .missed .text").allTextContents();
+    assert.deepEqual(missed, ['  System.print("<b>never</b>")']);
+    const files = await page.locator("#code option").allTextContents();
+    assert.match(files.join("\n"), /^[^\n]*main\.wren: \d+ of \d+ lines ran$/);
+    const shares = await page.locator("#code .line:not(.titles) .self").allTextContents();
+    assert.equal(shares.some(Boolean), report !== "covered");
+  });
+}

@@ -113,6 +113,12 @@ SAW = """
     Thread.start("loader") { Fiber.abort("No such level.") }
 """
 
+MISSES = """
+    if (System.clock < 0) {
+      System.print("<b>never</b>")
+    }
+"""
+
 FAILS = """
     class Cart {
       static total() { Fiber.abort("No price for <b>eggs</b>.") }
@@ -160,6 +166,8 @@ def reports(tmp_path_factory: pytest.TempPathFactory) -> Path:
         ("brief", ONE_LINE_BLOCK % 0.1, "--profile-interval=20ms"),
         ("saw", SAW),
         ("fails", FAILS),
+        ("covered", MISSES, "--coverage", "--profile-interval=1m"),
+        ("covered-and-sampled", MISSES + ONE_LINE_BLOCK % 0.1, "--coverage"),
     ]:
         script = write_script(tmp_path, source)
         run(f"--report={tmp_path / name}.html", *flags, script, status=70 if name == "fails" else 0)

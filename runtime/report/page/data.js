@@ -18,6 +18,7 @@
  * @property {Failure[]} failures The first few uncaught errors, and the last.
  * @property {Compiler} [jit] Unless nestbox was built without one.
  * @property {Profile} [profile]
+ * @property {Source[]} [coverage]
  * @property {Profile} [allocations] Its weights are bytes.
  * @property {{time: number, heap?: Heap}} [peak] If the live heap was once much larger than at the end.
  * @property {Heap} [heap]
@@ -45,8 +46,11 @@
  * @property {Method[]} methods
  * @property {[depth: number, label: number, total: number][]} frames The call tree in preorder. A
  *   label indexes `threads` at depth 0, and `methods` below that.
- * @property {{name: string, file: string, text?: string}[]} sources
+ * @property {Source[]} sources
  * @property {Line[]} lines
+ *
+ * @typedef {Pick<Profile, "sources" | "lines" | "total">} Listings
+ * @typedef {{name: string, file: string, text?: string, ran?: number[], missed?: number[]}} Source
  *
  * @typedef {object} Method
  * @property {string} name

@@ -44,7 +44,7 @@ function drawPage(run) {
 
   const profile = run.profile && run.profile.total > 0 ? run.profile : null;
   drawSummary(byId("summary"), run, profile);
-  const showSource = drawCode(byId("code"), profile);
+  const showSource = drawCode(byId("code"), run.coverage ?? [], profile);
   drawFlameGraph(byId("time"), profile, showSource);
   drawCompiler(byId("compiler"), run.jit, profile, showSource);
   drawCollector(byId("collector"), run);

@@ -39,13 +39,14 @@ function highlight(line) {
 
 /**
  * One source's text, and what was measured on each line.
- * @param {Profile} profile
+ * @param {Listings} profile
  * @param {number} source
  */
 function annotate(profile, source) {
   const texts = profile.sources[source].text?.replace(/\r?\n$/, "").split(/\r?\n/) ?? [];
   const lines = profile.lines.filter((line) => line.source === source);
   const measured = new Map(lines.map((line) => [line.line, line]));
+  const missed = new Set(profile.sources[source].missed);
 
   /** @param {number | undefined} time */
   const share = (time) => (time ? formatShare(time, profile.total) : "");
@@ -56,10 +57,10 @@ function annotate(profile, source) {
    */
   function row(number, { isChosen, showsTotal }) {
     const line = measured.get(number);
-    const style = `--share: ${(100 * (line?.self ?? 0)) / profile.total}%`;
+    const style = `--share: ${(100 * (line?.self ?? 0)) / (profile.total || 1)}%`;
     return html(
       "div",
-      { class: isChosen ? "line chosen" : "line" },
+      { class: `line${isChosen ? " chosen" : ""}${missed.has(number) ? " missed" : ""}` },
       html("span", { class: "self", style }, share(line?.self)),
       showsTotal && html("span", { class: "total" }, share(line?.total)),
       html("span", { class: "number" }, String(number)),
@@ -115,7 +116,24 @@ function listingRows(file, chosen) {
   return rows;
 }
 
-/** @param {Profile} profile */
+/**
+ * Gives the sampled sources their coverage, and adds those that no sample fell in.
+ * @param {Listings} profile
+ * @param {Source[]} coverage
+ * @returns {Listings}
+ */
+function withCoverage(profile, coverage) {
+  const sources = [...profile.sources];
+  for (const covered of coverage) {
+    const index = sources.findIndex(
+      ({ file, text, ran }) => !ran && file === covered.file && (file || text === covered.text),
+    );
+    sources[index < 0 ? sources.length : index] = covered;
+  }
+  return { sources, lines: profile.lines, total: profile.total };
+}
+
+/** @param {Listings} profile */
 function sourceView(profile) {
   const listing = html("div", {
     class: "listing scroller",
@@ -124,9 +142,11 @@ function sourceView(profile) {
     "aria-label": "Source",
   });
   const chooser = html("select", { class: "control", "aria-label": "File" });
-  for (const index of new Set(profile.lines.map((line) => line.source))) {
-    const { name, file } = profile.sources[index];
-    chooser.append(html("option", { value: index, title: file }, name));
+  const covered = [...profile.sources.keys()].filter((index) => profile.sources[index].ran);
+  for (const index of new Set([...profile.lines.map((line) => line.source), ...covered])) {
+    const { name, file, ran, missed = [] } = profile.sources[index];
+    const label = ran ? `${name}: ${ran.length} of ${ran.length + missed.length} lines ran` : name;
+    chooser.append(html("option", { value: index, title: file }, label));
   }
 
   /**
@@ -149,13 +169,17 @@ function sourceView(profile) {
       ),
       ...listingRows(
         file,
-        line ?? greatest([...file.measured.values()], (line) => line.self)?.line ?? 1,
+        line ??
+          greatest([...file.measured.values()], (line) => line.self)?.line ??
+          profile.sources[source].missed?.[0] ??
+          1,
       ),
     );
     const chosen = listing.querySelector(".chosen");
     if (chosen instanceof HTMLElement)
       listing.scrollTop = chosen.offsetTop - listing.clientHeight / 2;
   }
+  if (covered.length > 0) show(covered[0]);
   chooser.addEventListener("change", () => show(Number(chooser.value)));
 
   /** @param {Method} method */
@@ -165,7 +189,7 @@ function sourceView(profile) {
 
   const title = heading(
     "Source",
-    "A line's self time includes the built-ins it calls.",
+    `A line's self time includes the built-ins it calls.${covered.length > 0 ? " Lines marked ✗ never ran." : ""}`,
     chooser.length > 0 && chooser,
   );
   const body =
@@ -202,15 +226,20 @@ function methodTable(profile, choose) {
 /**
  * Returns a function that shows a method's source.
  * @param {HTMLElement} section
+ * @param {Source[]} coverage
  * @param {Profile | null} profile
  * @returns {(method: Method) => void}
  */
-function drawCode(section, profile) {
+function drawCode(section, coverage, profile) {
+  const source = sourceView(
+    withCoverage(profile ?? { sources: [], lines: [], total: 0 }, coverage),
+  );
   if (!profile) {
-    section.append(card(heading("Methods and source", ""), emptyState("No method was sampled.")));
+    const title = heading(coverage.length > 0 ? "Methods" : "Methods and source", "");
+    section.append(card(title, emptyState("No method was sampled.")));
+    if (coverage.length > 0) section.append(source.element);
     return () => {};
   }
-  const source = sourceView(profile);
   const title = heading(
     "Methods",
     "Self is time in the method's own code; total adds all that it calls, built-ins too." +
