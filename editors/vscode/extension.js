@@ -10,7 +10,7 @@ const adapters = {
   async createDebugAdapterDescriptor({ workspaceFolder }) {
     const command = vscode.workspace.getConfiguration("nestbox", workspaceFolder).get("path", "");
     const options = { cwd: workspaceFolder?.uri.fsPath };
-    // So that the error names the setting.
+    // VS Code says nothing of an adapter that it cannot find.
     await promisify(execFile)(command, ["--version"], options).catch(() => {
       throw new Error(`Cannot run "${command}". Install nestbox, or set nestbox.path.`);
     });

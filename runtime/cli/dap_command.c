@@ -53,7 +53,9 @@ static void relay(Adapter *adapter, const Buffer *reply) {
   buffer_printf(&numbered, "{\"seq\":%" PRIu64 ",%s", ++adapter->sent_count,
                 buffer_text(reply) + (reply->length > 0));
   dap_append_message(&message, &numbered);
-  int failure = reply->failed || message.failed ? ENOMEM : write_fully(STDOUT_FILENO, message.bytes, message.length);
+  int failure = reply->failed || message.failed
+                    ? ENOMEM
+                    : write_fully(STDOUT_FILENO, message.bytes, message.length);
   if (!failure) return;
   console_notice("cannot write to the editor: %s", strerror(failure));
   adapter->has_editor = false;
@@ -98,7 +100,8 @@ static void relay_output(Adapter *adapter, int stream) {
   if (*fd >= 0 && !dap_receive(*fd, text)) close_stream(fd);
   size_t length = *fd >= 0 ? without_unfinished_character(text) : text->length;
   if (length == 0) return;
-  if (stream == 1 && is_asked(adapter, "launch") && adapter->complaint.length < MAX_COMPLAINT_BYTES) {
+  if (stream == 1 && is_asked(adapter, "launch") &&
+      adapter->complaint.length < MAX_COMPLAINT_BYTES) {
     buffer_append(&adapter->complaint, text->bytes, length);
   }
   dap_begin_output(&adapter->reply, stream == 0 ? "stdout" : "stderr", text->bytes, length);
@@ -131,7 +134,9 @@ static void relay_from_vm(Adapter *adapter) {
 
 static void send_to_vm(Adapter *adapter) {
   Buffer *bytes = &adapter->to_vm;
-  ssize_t sent = send(adapter->program.socket, bytes->bytes, bytes->length, MSG_NOSIGNAL | MSG_DONTWAIT);
+  if (!bytes->bytes) return;
+  ssize_t sent =
+      send(adapter->program.socket, bytes->bytes, bytes->length, MSG_NOSIGNAL | MSG_DONTWAIT);
   if (sent < 0 && (errno == EAGAIN || errno == EINTR)) return;
   size_t left = sent < 0 ? 0 : bytes->length - (size_t)sent;
   memmove(bytes->bytes, bytes->bytes + bytes->length - left, left);
@@ -154,7 +159,8 @@ static void notice_childs_end(Adapter *adapter) {
     relay_output(adapter, stream);
   }
   dap_begin_event(&adapter->reply, "exited");
-  json_integer(&adapter->reply, "exitCode", WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+  json_integer(&adapter->reply, "exitCode",
+               WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
   send_reply(adapter);
 }
 
@@ -172,7 +178,8 @@ static void notice_sessions_end(Adapter *adapter) {
   if (is_asked(adapter, "launch") && adapter->complaint.length > 0) {
     respond(adapter, adapter->complaint.bytes);
   } else if (adapter->request) {
-    respond(adapter, has_disconnected || is_asked(adapter, "terminate") ? NULL : "the program has ended");
+    respond(adapter,
+            has_disconnected || is_asked(adapter, "terminate") ? NULL : "the program has ended");
   }
   dap_begin_event(&adapter->reply, "terminated");
   send_reply(adapter);

@@ -42,7 +42,7 @@ static bool enter_surroundings(const Links *links, DapFields request, Error *err
   if (folder && *folder && chdir(folder) != 0) {
     return error_set_errno(error, errno, "cannot enter the folder %s", folder);
   }
-  FOR_EACH_DAP_ITEM (item, request, "env") {
+  FOR_EACH_DAP_ITEM(item, request, "env") {
     const char *name = dap_text(item, "env"), *value = dap_text(item, "value");
     if ((value ? setenv(name, value, true) : unsetenv(name)) != 0) {
       return error_set_errno(error, errno, "cannot set the variable '%s'", name);
@@ -53,13 +53,13 @@ static bool enter_surroundings(const Links *links, DapFields request, Error *err
 
 static bool build_command_line(DapFields request, TextList *words, Error *error) {
   bool is_whole = ARRAY_PUSH(words, program_invocation_name);
-  FOR_EACH_DAP_ITEM (item, request, "runtimeArgs") {
+  FOR_EACH_DAP_ITEM(item, request, "runtimeArgs") {
     is_whole &= ARRAY_PUSH(words, (char *)dap_text(item, "runtimeArgs"));
   }
   const char *script = dap_text(request, "program");
   if (*script == '-') is_whole &= ARRAY_PUSH(words, "--");
   is_whole &= ARRAY_PUSH(words, (char *)script);
-  FOR_EACH_DAP_ITEM (item, request, "args") {
+  FOR_EACH_DAP_ITEM(item, request, "args") {
     is_whole &= ARRAY_PUSH(words, (char *)dap_text(item, "args"));
   }
   return (is_whole && ARRAY_PUSH(words, NULL)) || error_out_of_memory(error);
@@ -111,7 +111,7 @@ bool dap_launch(DapProgram *program, DapFields request, DapChildMain *child_main
   }
   close_ends(&links, 1);
   if (child < 0) return false;
-  (void)signal(SIGCHLD, ring_bell);
+  sigaction(SIGCHLD, &(struct sigaction){.sa_handler = ring_bell, .sa_flags = SA_RESTART}, NULL);
   os_bell_ring(childs_bell);  // It may have ended already.
   *program = (DapProgram){links.socket[0], child, {links.output[0], links.errors[0]}, childs_bell};
   return true;
@@ -126,7 +126,8 @@ static bool ask_for_session(int fd, Error *error) {
   if (request.failed) return error_out_of_memory(error);
   (void)!write_fully(fd, request.bytes, request.length);  // A VM that refuses us does not read it.
   char status[2];
-  if (recv(fd, status, sizeof status, MSG_WAITALL) == 2 && memcmp(status, "0\n", 2) == 0) return true;
+  if (recv(fd, status, sizeof status, MSG_WAITALL) == 2 && memcmp(status, "0\n", 2) == 0)
+    return true;
   SCOPED_BUFFER(reply);
   while (dap_receive(fd, &reply)) continue;
   const char *text = buffer_text(&reply) + strspn(buffer_text(&reply), "0123456789\n");
