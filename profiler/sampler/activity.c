@@ -176,8 +176,10 @@ Activity activity_find(ActivityFinder *finder, const Thread *thread, const Sight
 
   uint32_t landmark = landmark_at(&finder->landmarks, frame.function, offset);
   Opcode previous = landmark & LANDMARK_OPCODE;
+  // Compiled code answers only at a line's end, so there a late answer says nothing of the last
+  // instruction.
   if (!sighting->primitive && SLOW_PATHS[previous].signature &&
-      (landmark == OP_INTERPOLATE || was_slow(thread, sighting))) {
+      (landmark == OP_INTERPOLATE || (!activity.is_compiled && was_slow(thread, sighting)))) {
     activity.built_in = SLOW_PATHS[previous];
   }
   // No jump calls C code.

@@ -16,6 +16,8 @@
 
 enum { BYTECODE_INDENT = 9, MACHINE_INDENT = 15, LABEL_WIDTH = 7, MNEMONIC_WIDTH = 9 };
 
+#define NOWHERE UINT32_MAX
+
 typedef struct MachineCode {
   JitObserver observer;
   Mutex lock;  // Guards the rest.
@@ -55,16 +57,14 @@ static void append_machine_code(MachineCode *view, const Thread *thread, const u
 }
 
 static void append_source(JitPlace before, JitPlace place, Buffer *out) {
-  if (before.function != place.function || before.depth != place.depth) {
-    if (before.function || place.depth > 0) {
-      buffer_append_text(
-          out, before.function && place.depth < before.depth ? "  -- back in " : "  -- inlined: ");
-      jit_function_append(place.function, out);
-      buffer_append_byte(out, '\n');
-    }
-  } else if (jit_place_line(before) == jit_place_line(place)) {
-    return;
+  bool is_same_frame = before.function == place.function && before.depth == place.depth;
+  if (!is_same_frame) {
+    buffer_append_text(out, place.depth < before.depth ? "  -- back in " : "  -- inlined: ");
+    jit_function_append(place.function, out);
+    buffer_append_byte(out, '\n');
   }
+  if (is_same_frame && before.offset != NOWHERE && jit_place_line(before) == jit_place_line(place))
+    return;
   if (jit_place_line(place) == 0) return;
   buffer_printf(out, "%4u | ", jit_place_line(place));
   source_lines_append(&(SourceLines){.source = place.function->source}, jit_place_line(place), out);
@@ -93,7 +93,7 @@ static void append_block(MachineCode *view, const Thread *thread, const JitBlock
   }
   buffer_printf(out, ", because %s ==\n", block->reason);
 
-  JitPlace shown = {0};
+  JitPlace shown = {block->marks[0].place.outermost, .offset = NOWHERE};
   for (const JitMark *mark = block->marks; mark < end; mark++) {
     const uint8_t *code_end = mark + 1 < end ? mark[1].code : block->code + block->size;
     append_source(shown, mark->place, out);

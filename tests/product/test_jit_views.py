@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 import trace_spans
 import whole_files as read
-from harness import Result, run, start, write_script
+from harness import ROOT, Result, run, start, write_script
+from profile_support import read_folded
 
 # Each line that the tests name says what is to happen there.
 EVENTFUL = """
@@ -207,3 +208,11 @@ def test_the_report_has_the_places_and_each_methods_share(tmp_path: Path) -> Non
     assert places["Spin.wide()", "gave up"]["reason"] == "it has too many variables"
     left = places["Work.define()", "left compiled code"]
     assert (left["file"], left["line"]) == ("main.wren", 13) and 1000 < left["count"] <= 3000
+
+
+def test_a_profile_does_not_take_a_compiled_list_for_a_map(tmp_path: Path) -> None:
+    watch(
+        tmp_path, "--profile=p.folded", source=(ROOT / "tests/bench/kernels/table.wren").read_text()
+    )
+    weights = read_folded(tmp_path / "p.folded")
+    assert sum(weights[stack] for stack in weights if "Map." in str(stack)) < weights.total() / 10

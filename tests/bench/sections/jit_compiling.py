@@ -1,7 +1,6 @@
 """What compiling costs, by the compiler's own log, and what a saved profile gains."""
 
 import re
-import statistics
 from functools import partial
 from pathlib import Path
 
@@ -16,22 +15,22 @@ SUMMARY = re.compile(r"JIT summary: .* pieces?, (.*), took (\S+) ms, longest (\S
 
 
 def read_logs(folder: Path) -> list[str]:
-    """Returns the size, and the median times, over the logs in `folder`, and removes them."""
+    """Returns the size, and the least times, over the logs in `folder`, and removes them."""
     summaries = []
     for log in list(folder.glob("jit-*.log")):
         if not (summary := SUMMARY.search(log.read_text())):
             raise BenchError(f"{log} has no summary")
         summaries.append(summary)
         log.unlink()
-    times = [statistics.median(float(each[group]) for each in summaries) for group in (2, 3)]
+    times = [min(float(each[group]) for each in summaries) for group in (2, 3)]
     return [summaries[0][1], *(f"{time:.2f} ms" for time in times)]
 
 
 def run(bench: Bench) -> Table:
     table = Table(
         ["Program", "Code", "Compiling", "Longest pause", "With `--jit-profile`"],
-        "Compiling is timed by the clock, so a busy machine lengthens it. The last column is the "
-        "run's time with a profile of two earlier runs, divided by its time with none.",
+        "Compiling is timed by the clock, so these are the least of the rounds. The last "
+        "column is the run's time with a profile of two earlier runs, divided by its time with none.",
     )
     log_flag = f"--jit-log={bench.scratch / 'jit-%p.log'}"
     ratios = []

@@ -20,6 +20,7 @@ TITLE = "The compiler: profiles of compiled code"
 ORDER = 35
 
 WATCHED_RUNS_PER_RUN = 4  # Each gives about a hundred samples.
+SELDOM_IN_C = {"digits", "multiply", "nbody", "permutations", "recursion", "cloth"}
 SHELL_LOOP = 'n=$1; shift; for i in $(seq "$n"); do "$@" || exit; done'
 
 
@@ -72,9 +73,9 @@ def run(bench: Bench) -> Table:
         "The time with the profiler, at 1 kHz, divided by the time without; and by how many points "
         "a share of the profile differs from perf's.",
     )
-    cloth = [script for script in bench.scripts(PROGRAMS) if script.stem == "cloth"]
+    scripts = bench.scripts(KERNELS) + bench.scripts(PROGRAMS)
     ratios = []
-    for script in bench.scripts(KERNELS) + cloth:
+    for script in (script for script in scripts if script.stem in SELDOM_IN_C):
         command = partial(bench.nestbox.command, script, expected_output(script), "--jit=on")
         plain, profiled = command(), command(f"--profile={bench.scratch / 'cpu.folded'}")
         reported = command("--perf-map", f"--report={bench.scratch / 'report-%p.html'}")

@@ -35,17 +35,21 @@ def short_scripts(bench: Bench) -> dict[str, str]:
 def run(bench: Bench) -> Table:
     rounds = bench.runs * ROUNDS_PER_RUN
     table = Table(
-        ["Script", "`--jit=off`", "`--jit=on`"],
+        ["Script", "`--jit=off`", "`--jit=on`", "And `--jit-profile`"],
         f"The time with the compiler divided by the time without, in {rounds} rounds.",
     )
     script = bench.scratch / "short.wren"
+    profile = bench.scratch / "short.jit"
     ratios = []
     for name, source in short_scripts(bench).items():
         script.write_text(source)
+        profile.unlink(missing_ok=True)
         commands = [bench.nestbox.command(script, None, f"--jit={mode}") for mode in ("off", "on")]
-        interpreted, compiled = bench.stopwatch.interleave(commands, rounds)
-        ratios.append(Ratio.of(compiled, interpreted))
-        table.rows.append([name, milliseconds(interpreted), str(ratios[-1])])
+        commands.append(bench.nestbox.command(script, None, "--jit=on", f"--jit-profile={profile}"))
+        interpreted, *compiled = bench.stopwatch.interleave(commands, rounds)
+        ratios.append([Ratio.of(series, interpreted) for series in compiled])
+        table.rows.append([name, milliseconds(interpreted), *map(str, ratios[-1])])
     if len(ratios) > 1:
-        table.rows.append(["**Geometric mean**", "", geometric_mean(ratios)])
+        columns = zip(*ratios, strict=True)
+        table.rows.append(["**Geometric mean**", "", *map(geometric_mean, columns)])
     return table

@@ -22,7 +22,7 @@ def run(bench: Bench) -> Table:
         plain, followed, unfollowed, peaked = bench.compare(
             [
                 bench.nestbox.command(script, expected, *flags)
-                for flags in ([], [profile], [profile, "--heap-origins=off"], peak)
+                for flags in (list[str](), [profile], [profile, "--heap-origins=off"], peak)
             ]
         )
         ratios = [
