@@ -49,7 +49,10 @@ static size_t choose_room(const Pacer *pacer, const CycleOutcome *outcome) {
 
 // A long runway makes assists gentle, but cycles frequent. Workers need as much as the program
 // allocated beside them last time, and a margin. Assists need enough to spread the last cost over.
+// While the heap grows that says little about the next cost, so they get all that there is.
 static size_t choose_runway(const Pacer *pacer, const CycleOutcome *outcome, size_t room) {
+  bool is_growing = outcome->scanned_bytes > pacer->expected_work + pacer->expected_work / 4;
+  if (is_growing && !outcome->had_workers && room > LAST_LEAST_ROOM_BYTES) return room / 2;
   size_t used = outcome->now - pacer->snapshot;
   size_t wanted = outcome->had_workers
                       ? MAX(used + used / 3, room / 8)

@@ -42,14 +42,14 @@ static bool try_to_reserve(size_t block_count) {
   space.blocks = (Block *)(space.marks + mark_bytes);
   is_free = (uint8_t *)space.blocks + table_bytes;
   reserved_blocks = block_count;
-
-  // Marking jumps all over both, and would miss the address cache at each step. This is only
-  // advice.
-  if (heap_bytes > SMALL_HEAP_BYTES && mark_bytes > HUGE_PAGE_BYTES) {
-    system_memory_prefer_huge_pages(space.heap + SMALL_HEAP_BYTES, heap_bytes - SMALL_HEAP_BYTES);
-    system_memory_prefer_huge_pages(space.marks + HUGE_PAGE_BYTES, mark_bytes - HUGE_PAGE_BYTES);
-  }
   return true;
+}
+
+void space_prefer_huge_pages(void) {
+  size_t heap_bytes = reserved_blocks * BLOCK_BYTES, mark_bytes = reserved_blocks * BLOCK_GRANULES;
+  if (mark_bytes <= HUGE_PAGE_BYTES) return;
+  system_memory_prefer_huge_pages(space.heap + SMALL_HEAP_BYTES, heap_bytes - SMALL_HEAP_BYTES);
+  system_memory_prefer_huge_pages(space.marks + HUGE_PAGE_BYTES, mark_bytes - HUGE_PAGE_BYTES);
 }
 
 // More than there is memory, since large cells leave gaps. Under `ulimit -v`, half of the addresses

@@ -76,6 +76,9 @@ ALWAYS_INLINE size_t space_cell_bytes(const void *cell) {
 
 // Reserves the addresses, which takes no memory yet. Returns how many bytes of heap, or 0.
 size_t space_reserve(void);
+// Marking jumps all over the heap and the marks, and is quicker on huge pages. But the first touch
+// of one can take a whole frame's time, so only the command line asks for them.
+void space_prefer_huge_pages(void);
 
 // The rest need the lock of cells.c.
 

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/daemon.h"
 #include "base/os_thread.h"
+#include "gc/concurrent/space.h"
 #include "runtime/kernel/subsystem.h"
 
 enum {
@@ -51,6 +52,7 @@ static bool is_wanted(UNUSED const Runtime *runtime) { return gc_is_exact(); }
 
 static bool start(Runtime *runtime, Error *error) {
   GcPool *pool = runtime->gc_pool;
+  if (!runtime->is_embedded) space_prefer_huge_pages();
   size_t count = count_workers(runtime);
   if (count == 0) return true;
   if (!(pool->workers = calloc(count, sizeof *pool->workers))) return error_out_of_memory(error);
@@ -66,7 +68,8 @@ static bool start(Runtime *runtime, Error *error) {
 void gc_pool_stop(Runtime *runtime) {
   GcPool *pool = runtime->gc_pool;
   gc_remove_listener(&pool->listener);
-  for (size_t i = 0; i < pool->count; i++) daemon_destroy(&pool->workers[i]);
+  // Another thread may fork at any point of the shutdown, and its child goes through those counted.
+  while (pool->count > 0) daemon_destroy(&pool->workers[--pool->count]);
   free(pool->workers);
 }
 

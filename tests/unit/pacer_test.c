@@ -44,7 +44,14 @@ START_TEST(a_heap_that_is_slow_to_mark_does_not_overrun) {
 }
 END_TEST
 
+START_TEST(a_growing_heap_may_become_slow_to_mark) {
+  Pacer pacer = after_a_cycle(0.5);
+  ck_assert_int_le(run_cycle(&pacer, 3), 12 * LOT_BYTES);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+  tcase_add_test(tests, a_growing_heap_may_become_slow_to_mark);
   tcase_add_test(tests, a_heap_that_is_quick_to_mark_gets_short_assists);
   tcase_add_test(tests, a_heap_that_is_slow_to_mark_does_not_overrun);
 }
