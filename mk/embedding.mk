@@ -24,9 +24,10 @@ $(BUILD)/tests/host: tests/product/hosts/host.c $(BUILD)/libnestbox.so
 	@mkdir -p $(@D)
 	$(HOST_CC) $< $(LINK_NESTBOX) -o $@
 
-$(BUILD)/tests/forking_host: tests/product/hosts/forking_host.c $(BUILD)/libnestbox.so
+$(BUILD)/tests/forking_host: tests/product/hosts/forking_host.c $(BUILD)/libnestbox.so \
+  $(if $(filter asan,$(VARIANT)),tests/product/hosts/asan_forks.c)
 	@mkdir -p $(@D)
-	$(HOST_CC) $< $(LINK_NESTBOX) -o $@
+	$(HOST_CC) -D_GNU_SOURCE $(filter %.c,$^) $(LINK_NESTBOX) -o $@
 
 $(BUILD)/tests/leaky_host: tests/product/hosts/leaky_host.c $(BUILD)/libnestbox.so
 	@mkdir -p $(@D)

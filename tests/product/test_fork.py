@@ -63,10 +63,6 @@ for (list in Shared.values) if (list[199] != "200") Fiber.abort("damaged")
 """
 
 
-# GCC 12's ASan does not hold its allocator's locks across a fork, so a child may hang in malloc.
-not_under_asan = pytest.mark.skipif(BUILD.name == "asan", reason="its malloc cannot be forked")
-
-
 def fork_host(
     folder: Path, count: int, prefix: str, more: str = "", gc: str = ""
 ) -> dict[int, Way]:
@@ -88,7 +84,6 @@ def assert_whole(folder: Path, prefix: str) -> set[int]:
     return {event["pid"] for event in read.read_trace(folder / f"{prefix}trace.json")}
 
 
-@not_under_asan
 @pytest.mark.parametrize("gc", ["concurrent", "concurrent --gc-threads=2", "boehm"])
 def test_200_children_of_a_busy_host_end_and_spare_its_files(tmp_path: Path, gc: str) -> None:
     children = fork_host(tmp_path, 200, "", gc=gc)
@@ -105,7 +100,6 @@ def test_200_children_of_a_busy_host_end_and_spare_its_files(tmp_path: Path, gc:
     assert required <= {path.name for path in tmp_path.iterdir()} <= allowed
 
 
-@not_under_asan
 def test_children_carry_on_with_a_cycle_that_workers_were_marking(tmp_path: Path) -> None:
     kept = "var Kept = (0...1e5).map {|i| [i] }.toList"
     check = """
@@ -116,7 +110,6 @@ def test_children_carry_on_with_a_cycle_that_workers_were_marking(tmp_path: Path
     run_command(command, cwd=tmp_path, env={"NESTBOX_OPTIONS": "--gc=concurrent --gc-threads=2"})
 
 
-@not_under_asan
 def test_with_percent_p_each_child_that_uses_a_vm_has_its_own_files(tmp_path: Path) -> None:
     for pid, way in fork_host(tmp_path, len(Way), "%p.", "--trace-methods").items():
         if way == Way.IGNORE:
@@ -128,7 +121,6 @@ def test_with_percent_p_each_child_that_uses_a_vm_has_its_own_files(tmp_path: Pa
         assert '"short"' not in trace
 
 
-@not_under_asan
 def test_a_childs_own_vm_takes_no_name_that_its_parent_may(tmp_path: Path) -> None:
     command = [BUILD / "tests/forking_host", len(Way), "", BUSY, CHILD]
     result = run_command(command, cwd=tmp_path, env={"NESTBOX_OPTIONS": "--gc-log=g.log"})
