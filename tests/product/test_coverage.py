@@ -254,6 +254,7 @@ def test_all_the_vms_of_a_host_add_to_a_file_of_version_1(tmp_path: Path) -> Non
     assert after.methods == {name: 3 * runs for name, runs in before.methods.items()}
 
 
+@pytest.mark.skipif(BUILD.name == "asan", reason="its malloc cannot be forked")
 def test_forked_children_add_to_their_parents_file(tmp_path: Path) -> None:
     source = 'var Finish = Fn.new {\n"parent".count\n}\nvar Work = Fn.new {\n"child".count\n}'
     host = BUILD / "tests/forking_host"
