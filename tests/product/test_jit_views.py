@@ -77,6 +77,12 @@ def test_the_summary_counts_each_exit(tmp_path: Path) -> None:
     assert f"; left {sum(counts)} times" in log
 
 
+def test_a_loop_may_give_a_variable_its_first_value(tmp_path: Path) -> None:
+    source = "var last\nfor (i in 1..2e5) if (i > 1e5) last = i\nSystem.print(last)"
+    result = watch(tmp_path, "--jit-log", source=source)
+    assert result.stdout == "200000\n" and "; left 1 time," in result.stderr
+
+
 def test_the_log_is_bounded_however_much_is_compiled(tmp_path: Path) -> None:
     source = 'import "meta" for Meta\nfor (i in 1..21000) Meta.compileExpression("1").call()'
     run("--jit=always", "--jit-log=jit.log", write_script(tmp_path, source), cwd=tmp_path)

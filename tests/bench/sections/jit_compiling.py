@@ -30,7 +30,7 @@ def run(bench: Bench) -> Table:
     table = Table(
         ["Program", "Code", "Compiling", "Longest pause", "With `--jit-profile`"],
         "Compiling is timed by the clock, so these are the least of the rounds. The last "
-        "column is the run's time with a profile of two earlier runs, divided by its time with none.",
+        "column is the run's time with a saved profile, divided by its time with none.",
     )
     log_flag = f"--jit-log={bench.scratch / 'jit-%p.log'}"
     ratios = []
