@@ -29,6 +29,7 @@ typedef enum {
   EVENT_RUN_END,   // So the last instruction is followed by no other.
   EVENT_INTERLUDE,       // The answer to REQUEST_INTERLUDE, between instructions. May change state.
   EVENT_ERROR,           // `thread->error` is about to unwind its fibers. May change state.
+  EVENT_FIBER_STARTS,    // The thread is about to leave its fiber for `fiber`, which is new.
   EVENT_FIBER_FAILED,    // An error has ended `fiber`, which is still linked to its callers.
   EVENT_UNCAUGHT_ERROR,  // `error` is about to be reported. May change state.
   EVENT_COMPILE_ERROR,   // Likewise, but may not.

@@ -175,6 +175,7 @@ ALWAYS_INLINE Fiber *pause_running(Thread *thread) {
 // Hands `value` to the fiber, as its function's argument or as the result of the call it waits in.
 ALWAYS_INLINE Value resume(Thread *thread, Fiber *fiber, Value value) {
   if (fiber->state == FIBER_NEW) {
+    SEND_EVENT(thread->list, EVENT_FIBER_STARTS, .thread = thread, .fiber = fiber);
     if (frame_function(fiber->registers)->arity > 0) fiber->registers[1] = value;
     STORE_RELAXED(fiber->state, FIBER_STARTED);
     fiber->is_between_instructions = false;

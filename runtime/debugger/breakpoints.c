@@ -184,6 +184,10 @@ static void add_line_sites(Breakpoint *breakpoint, Code *code, const Function *f
   for (uint32_t offset = 0; offset < function->code_size; offset += instruction.size) {
     instruction = instruction_decode(function->code + offset);
     if (function_line_at(function, offset) != line) continue;
+    if (breakpoint->is_literal) {
+      add_site(breakpoint, code, function, offset, SITE_PLAIN);
+      continue;
+    }
     Opcode opcode = instruction.opcode;
     uint32_t target = offset + (opcode == OP_JUMP ? (uint32_t)instruction.operands[0].value : 0);
     if (is_first) {
@@ -307,9 +311,7 @@ void breakpoints_add_code(Debugger *debugger, Function *compiled) {
   }
   function_visit_nested(compiled, breakpoints_mark, debugger);
   free(code.functions.items);
-  if (code.failed) {
-    session_post(debugger, (DebugEvent){DEBUG_LOGGED, .text = "Out of memory for a breakpoint."});
-  }
+  if (code.failed) session_log(debugger, "Out of memory for a breakpoint.");
 }
 
 bool debugger_apply_breakpoints(Debugger *debugger, Error *error) {
@@ -413,9 +415,7 @@ static void log_message(Debugger *debugger, Thread *thread, const Place *place, 
   }
   text_append_printable_text(&text, message);
   SCOPED_LOCK(&debugger->lock);
-  if (debugger->session == SESSION_RUNNING) {
-    session_post(debugger, (DebugEvent){DEBUG_LOGGED, .thread = thread->id, .text = text.bytes});
-  }
+  session_log(debugger, text.bytes);
 }
 
 uint32_t breakpoints_hit(Debugger *debugger, Thread *thread, const Place *place, Buffer *problem) {

@@ -27,6 +27,7 @@ typedef struct {
   size_t frame_number;
   DebugHandle frame;
   Buffer source;
+  Buffer path;  // Of its file, if it has one.
   uint32_t line;
   uint32_t next_listed_line;  // 0 to list around `line`.
 
@@ -102,6 +103,8 @@ static void note_frame(void *context, const DebugFrame *frame) {
   console->line = frame->line;
   buffer_truncate(&console->source, 0);
   buffer_append_text(&console->source, frame->source);
+  buffer_truncate(&console->path, 0);
+  buffer_append_text(&console->path, frame->path ?: "");
   dialogue_say(&console->dialogue, "%s at %s:%u", frame->name, frame->source, frame->line);
 }
 
@@ -326,6 +329,14 @@ static void say_breakpoint(Dialogue *dialogue, const ListedBreakpoint *listed) {
                buffer_text(&notes));
 }
 
+// The name of the frame's own source may also be the end of another's, as "util" is of "lib/util".
+static uint32_t add_exactly(const Console *console, BreakpointRequest request, Error *error) {
+  if (request.source == console->source.bytes && console->path.length > 0) {
+    request.source = console->path.bytes;
+  }
+  return debugger_add_breakpoint(console->dialogue.debugger, &request, error);
+}
+
 static bool set_breakpoint(Dialogue *dialogue, const BreakpointRequest *request) {
   SCOPED_BUFFER(text);
   buffer_append_text(&text, request->method ?: request->source);
@@ -335,8 +346,8 @@ static bool set_breakpoint(Dialogue *dialogue, const BreakpointRequest *request)
   if (request->message) buffer_printf(&text, " logs %s", request->message);
 
   Error error;
-  ListedBreakpoint listed = {debugger_add_breakpoint(dialogue->debugger, request, &error),
-                             request->line, strdup(buffer_text(&text))};
+  ListedBreakpoint listed = {add_exactly(console_of(dialogue), *request, &error), request->line,
+                             strdup(buffer_text(&text))};
   if (listed.number && debugger_apply_breakpoints(dialogue->debugger, &error)) {
     if (debugger_breakpoint_status(dialogue->debugger, listed.number).state == BREAKPOINT_NO_CODE) {
       error_set(&error, "No code can run at %s:%u or after it.", request->source, request->line);
@@ -543,6 +554,7 @@ static void serve(Debugger *debugger, int fd, bool is_remote) {
   free(console.breakpoints.items);
   free(console.threads.items);
   buffer_free(&console.source);
+  buffer_free(&console.path);
 }
 
 static void on_interrupt(void *debugger) { debugger_pause(debugger); }

@@ -139,6 +139,7 @@ static void take_commands(Dialogue *dialogue) {
                         ? ask_client(dialogue, &line)
                         : terminal_ask(&dialogue->terminal, dialogue->prompt, &line);
     if (was_read) goes_on = run_line(dialogue, buffer_text(&line));
+    while (debugger_has_event(dialogue->debugger)) await_event(dialogue, -1);
     if (!was_read && !dialogue->is_over) dialogue_quit(dialogue, NULL);
   }
   if (!dialogue->is_over) dialogue->go_on(dialogue);

@@ -53,7 +53,7 @@ void debugger_end_program(Debugger *debugger, int status);
 typedef enum {
   DEBUG_READABLE,  // No event, but the descriptor has input or has ended.
   DEBUG_STOPPED,
-  DEBUG_LOGGED,    // `text` is a breakpoint's message, with no newline.
+  DEBUG_LOGGED,    // `text` is a breakpoint's message or a warning, with no newline.
   DEBUG_RESOLVED,  // A module has been loaded, and the breakpoint's status has changed.
   DEBUG_ENDED,     // The runtime is shutting down, with `status`. It comes again at every wait.
 } DebugEventKind;
@@ -78,6 +78,7 @@ typedef struct {
 
 // Waits for the next event, or until `fd` can be read. `fd` may be -1.
 DebugEvent debugger_wait(Debugger *debugger, int fd);
+bool debugger_has_event(Debugger *debugger);
 
 // ---- Running ----
 
@@ -103,10 +104,11 @@ void debugger_step(Debugger *debugger, StepKind kind, uint64_t thread, DebugHand
 typedef enum { ERRORS_NONE, ERRORS_UNCAUGHT, ERRORS_ALL } ErrorStops;
 void debugger_stop_on_errors(Debugger *debugger, ErrorStops stops);
 
-// For a front end that decides for itself, as --step does. Both are called on a script's thread,
-// before each instruction that the engine sees, and a stop comes between them.
+// For a front end that decides for itself, as --step does. These are called in turn on a script's
+// thread, before each instruction that the engine sees, and a stop comes before the last.
 typedef struct {
   bool (*wants_stop)(Thread *thread);
+  bool (*heeds_breakpoints)(Thread *thread);
   void (*goes_on)(Thread *thread);
 } DebugWatcher;
 
@@ -124,7 +126,8 @@ typedef struct {
   const char *condition;  // An expression.
   const char *hits;       // Which of the hits that meet it count: "3", ">= 3", "> 3" or "% 3".
   const char *message;    // Logged in place of a stop, with the value of each {expression}.
-  // It stays on its line, and is in every text compiled into the module, built-in ones too.
+  // For a watcher: it is at every instruction of just that line, in every text compiled into the
+  // module, which may be built in.
   bool is_literal;
 } BreakpointRequest;
 

@@ -46,8 +46,10 @@ void referents_free(Debugger *debugger) {
 
 // Frames
 
+// A fiber that has failed keeps its frames' headers for a trace, but not their registers.
 Frame frame_at(const Place *place) {
-  if (!place->function || fiber_id(place->fiber) != place->fiber_id) return (Frame){0};
+  if (!place->function || fiber_id(place->fiber) != place->fiber_id || place->fiber->error)
+    return (Frame){0};
   Frame frame = frames_of_fiber(place->fiber);
   while (frame.function && frame.registers > place->fiber->stack + place->base) frame_next(&frame);
   bool is_there =
@@ -66,8 +68,9 @@ Frame frames_written_by_user(const Debugger *debugger, uint64_t thread) {
   }
   for (size_t i = 0; thread >= PARKED_FIBER_IDS && i < debugger->referent_count; i++) {
     Value object = debugger->referents[i].object;
-    if (has_kind(object, KIND_FIBER) && PARKED_FIBER_IDS + as_fiber(object)->id == thread) {
-      frame = frames_of_parked_fiber(as_fiber(object));
+    Fiber *fiber = has_kind(object, KIND_FIBER) ? as_fiber(object) : NULL;
+    if (fiber && !fiber->error && PARKED_FIBER_IDS + fiber->id == thread) {
+      frame = frames_of_parked_fiber(fiber);
     }
   }
   frame_skip_builtins(&frame);

@@ -171,8 +171,8 @@ void narrator_end_instruction(Narrator *narrator, const Place *from, const Place
 
 // Calls, returns and switches
 
-void narrator_note_switch(Narrator *narrator, const Place *to) {
-  uint64_t *number = word_map_insert(&narrator->fiber_numbers, to->fiber_id);
+void narrator_meet_fiber(Narrator *narrator, Fiber *fiber) {
+  uint64_t *number = word_map_insert(&narrator->fiber_numbers, fiber_id(fiber));
   if (number && *number == 0) *number = ++narrator->last_fiber_number;
 }
 

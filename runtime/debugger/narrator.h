@@ -32,8 +32,8 @@ void narrator_end_instruction(Narrator *narrator, const Place *from, const Place
 // Tells of a call, a return or a switch, unless it concerns only code that is not shown.
 void narrator_tell_move(Narrator *narrator, const Place *from, const Place *to,
                         bool shows_builtins);
-// Every switch must come here, told or not, so that fibers keep their numbers.
-void narrator_note_switch(Narrator *narrator, const Place *to);
+// Gives it the next number, unless it has one. Every fiber must come here, told of or not.
+void narrator_meet_fiber(Narrator *narrator, Fiber *fiber);
 
 void narrator_begin_instruction(Narrator *narrator, const Place *place);
 // Shows the instruction that will run next, with an arrow.

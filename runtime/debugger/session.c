@@ -23,6 +23,16 @@ void session_post(Debugger *debugger, DebugEvent event) {
   os_bell_ring(debugger->bell);
 }
 
+void session_log(Debugger *debugger, const char *text) {
+  if (debugger->session != SESSION_RUNNING) return;
+  session_post(debugger, (DebugEvent){DEBUG_LOGGED, .text = text});
+}
+
+bool debugger_has_event(Debugger *debugger) {
+  SCOPED_LOCK(&debugger->lock);
+  return debugger->events.count > 0;
+}
+
 // Returns false if there is none, and then says until when to wait.
 static bool take_event(Debugger *debugger, DebugEvent *event, int64_t *deadline_ns) {
   SCOPED_LOCK(&debugger->lock);

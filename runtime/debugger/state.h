@@ -108,6 +108,7 @@ static inline bool place_is_same_frame(const Place *a, const Place *b) {
 
 // Queues a copy of the event and its text.
 void session_post(Debugger *debugger, DebugEvent event);
+void session_log(Debugger *debugger, const char *text);
 
 // Listens to what the state calls for. Each change of state ends with this.
 void stopping_listen(Debugger *debugger);

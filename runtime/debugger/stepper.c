@@ -18,6 +18,7 @@
 // What we keep for a thread. It is a root block, so the places in it stay valid.
 typedef struct {
   Place place;  // Of the instruction that was seen last.
+  bool starts_line;
   Course course;
   Narrator narrator;
 } Walker;
@@ -46,7 +47,32 @@ static void on_uncaught_error(UNUSED void *context, const Event *event) {
   if (walker) narrator_print_unfinished(&walker->narrator);
 }
 
+// A fiber's number must not depend on whether it began while we were looking.
+static void on_fiber_starts(UNUSED void *context, const Event *event) {
+  Walker *walker = walker_of(event->thread);
+  if (!walker) return;
+  narrator_meet_fiber(&walker->narrator, event->thread->fiber);
+  narrator_meet_fiber(&walker->narrator, event->fiber);
+}
+
 // Following a thread
+
+static bool jumps_to(const Place *from, const Place *to) {
+  Instruction instruction = instruction_decode(from->function->code + from->offset);
+  for (int i = 0; i < instruction.operand_count; i++) {
+    const Operand *operand = &instruction.operands[i];
+    if (operand->kind == OPERAND_JUMP) return from->offset + operand->value == to->offset;
+  }
+  return false;
+}
+
+// During `continue` we see only the instructions on a breakpoint's line, so between two of them the
+// frame may have been to other lines.
+static bool starts_line(const Place *from, const Place *to) {
+  bool may_have_left = place_move(from, to) == MOVE_WITHIN_FRAME && from->offset < to->offset &&
+                       place_line(from) == place_line(to) && !jumps_to(from, to);
+  return place_starts_line(may_have_left ? &(Place){0} : from, to);
+}
 
 static bool is_in_call_from(const Place *origin, const Place *place) {
   if (place->fiber == origin->fiber) return place->base > origin->base;
@@ -81,7 +107,8 @@ static bool end_last_instruction(Thread *thread) {
   Place from = walker->place;
   Place to = walker->place = place_of(thread);
   narrator_end_instruction(narrator, &from, &to);
-  if (place_move(&from, &to) == MOVE_SWITCH) narrator_note_switch(narrator, &to);
+  if (place_move(&from, &to) == MOVE_SWITCH) narrator_meet_fiber(narrator, to.fiber);
+  walker->starts_line = starts_line(&from, &to) && place_is_shown(&to, shows_builtins(thread));
   if (tells_of(course, &to) || (from.fiber && tells_of(course, &from))) {
     narrator_tell_move(narrator, &from, &to, shows_builtins(thread));
   }
@@ -99,7 +126,12 @@ static void begin_instruction(Thread *thread) {
   narrator_print(&walker->narrator);
 }
 
-static const DebugWatcher WATCHER = {end_last_instruction, begin_instruction};
+static bool is_at_start_of_line(Thread *thread) {
+  const Walker *walker = thread->data[THREAD_DATA_STEPPER];
+  return walker && walker->starts_line;
+}
+
+static const DebugWatcher WATCHER = {end_last_instruction, is_at_start_of_line, begin_instruction};
 
 // The VM also comes here as a thread's first run begins, and then again for the same instruction.
 static void narrate(UNUSED void *context, const Event *event) {
@@ -210,6 +242,7 @@ const Subsystem stepper_subsystem = {
     .start = start,
     .after_start_up = after_start_up,
     .handlers = {[EVENT_INSTRUCTION] = narrate,
+                 [EVENT_FIBER_STARTS] = on_fiber_starts,
                  [EVENT_UNCAUGHT_ERROR] = on_uncaught_error,
                  [EVENT_THREAD_DETACH] = on_detach},
 };

@@ -172,7 +172,9 @@ static void arrive(void *context, const Event *event) {
   bool is_wanted = watcher && watcher->wants_stop(thread);
   SCOPED_BUFFER(problem);
   DebugEvent hit = {.reason = STOP_BREAKPOINT};
-  if (marks & MARK_DEBUGGER) hit.breakpoint = breakpoints_hit(debugger, thread, &place, &problem);
+  if ((marks & MARK_DEBUGGER) && (!watcher || watcher->heeds_breakpoints(thread))) {
+    hit.breakpoint = breakpoints_hit(debugger, thread, &place, &problem);
+  }
   hit.text = problem.bytes;
   decide(debugger, thread, &place, hit, is_wanted);
   if (watcher) watcher->goes_on(thread);
@@ -222,7 +224,6 @@ static void on_fiber_failed(void *context, const Event *event) {
 
 static void on_compiled(void *context, const Event *event) {
   Debugger *debugger = context;
-  if (is_evaluating(event->thread)) return;
   SCOPED_LOCK(&debugger->lock);
   breakpoints_add_code(debugger, event->function);
 }

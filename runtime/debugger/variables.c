@@ -12,6 +12,7 @@
 #include "vm/describe.h"
 #include "vm/list.h"
 #include "vm/map.h"
+#include "vm/marks.h"
 #include "vm/safepoint.h"
 #include "vm/variable.h"
 #include "vm/world.h"
@@ -321,6 +322,39 @@ static void match_child(void *context, const Child *child) {
   search->count++;
 }
 
+typedef struct {
+  const char *name;
+  size_t reg;
+  bool is_found;
+} CaptureSearch;
+
+static void match_capture(void *context, Function *block) {
+  CaptureSearch *search = context;
+  for (uint32_t i = 0; i < block->capture_count; i++) {
+    const CaptureEntry *capture = &block->captures[i];
+    search->is_found |= capture->is_register && capture->index == search->reg &&
+                        strcmp(capture->name->bytes, search->name) == 0;
+  }
+}
+
+// Closures copy a variable that the source never assigns to, and nothing links the copies.
+static bool may_have_copies(const Referent *parent, const Child *child) {
+  if (!child->fiber) return has_kind(parent->object, KIND_CLOSURE);
+  Frame frame = frames_of_fiber(child->fiber);
+  while (frame.registers > child->slot) frame_next(&frame);
+  CaptureSearch search = {child->name, .reg = (size_t)(child->slot - frame.registers)};
+  function_visit_nested(frame.function, match_capture, &search);
+  return search.is_found;
+}
+
+static void warn_of_copies(Debugger *debugger, const char *name) {
+  SCOPED_BUFFER(text);
+  buffer_printf(
+      &text, "Only this copy of '%s' has changed. Each block that captured it has its own.", name);
+  SCOPED_LOCK(&debugger->lock);
+  session_log(debugger, buffer_text(&text));
+}
+
 static bool assign(Debugger *debugger, const Referent *parent, const char *name, Value value,
                    Error *error) {
   ChildSearch search = {.name = name};
@@ -336,9 +370,11 @@ static bool assign(Debugger *debugger, const Referent *parent, const char *name,
     slot = &as_variable(search.held)->value;
   } else if (has_kind(search.held, KIND_CELL)) {
     slot = &as_cell(search.held)->value;
-  } else if (search.child.fiber) {
-    world_before_resuming(search.child.fiber);  // The marker must be done with its registers.
+  } else if (may_have_copies(parent, &search.child)) {
+    warn_of_copies(debugger, name);
   }
+  // The marker must be done with its registers.
+  if (search.child.fiber) world_before_resuming(search.child.fiber);
   HEAP_STORE(*slot, value);
   return true;
 }

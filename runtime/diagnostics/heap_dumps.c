@@ -182,11 +182,11 @@ void heap_dumps_at_end(Runtime *runtime) {
 }
 
 // Only the first time counts, so that a script that catches the error and goes on is not stopped
-// again and again.
+// again and again. So a debugger's expression must not use it up.
 static void on_out_of_memory(void *context, const Event *event) {
   HeapDumps *dumps = context;
   Runtime *runtime = runtime_of(event->thread);
-  if (!runtime->options.heap_dump_on_oom) return;
+  if (!runtime->options.heap_dump_on_oom || event->thread->data[THREAD_DATA_DEBUGGER]) return;
   if (__atomic_exchange_n(&dumps->has_run_out_of_memory, true, __ATOMIC_RELAXED)) return;
   dump_for_flag(runtime, event->thread, runtime->options.heap_dump_on_oom,
                 "a dump of the full heap");

@@ -100,6 +100,20 @@ def test_one_waits_for_its_module(session: Debug, tmp_path: Path) -> None:
     assert seen.to(2) == [5, 2]
 
 
+def test_a_bare_line_is_in_the_frames_file_alone(session: Debug, tmp_path: Path) -> None:
+    write_script(tmp_path, "1\n2", "lib/main.wren")
+    seen = session('import "./lib/main"\n2', "b 2; c")
+    assert seen.answers[1] == "Breakpoint 1, main.(script) at main:2"
+
+
+def test_one_reaches_a_module_that_an_expression_loaded(session: Debug, tmp_path: Path) -> None:
+    write_script(tmp_path, "var Use = Fn.new {\n  1\n}", "tool.wren")
+    source = 'var load = Fn.new {\n  import "./tool" for Use\n  return Use\n}\nload.call().call()'
+    seen = session(source, "b tool:2; n; p load.call(); c")
+    assert seen.replies[2][-1] == "Breakpoint 1 at tool:2"
+    assert seen.answers[3].endswith("at tool:2")
+
+
 def test_one_is_in_every_copy_of_a_class(session: Debug) -> None:
     source = """
         var make = Fn.new {|base|
@@ -307,6 +321,15 @@ def test_assignments_reach_the_program(session: Debug) -> None:
     assert session(SCOPES, f"{commands}; up; p amount = 5; c").stdout == "[5, 22, 9, getter]\n"
 
 
+def test_assigning_to_one_of_several_copies_says_so(session: Debug) -> None:
+    commands = "b 18; c; p extra = 2; p shared = 2; p copied = [0]; up; p shared = 3; p amount = 5"
+    seen = session(SCOPES, commands)
+    warning = "Only this copy of '{}' has changed. Each block that captured it has its own."
+    warnings = [line for reply in seen.replies for line in reply if "copy" in line]
+    assert warnings == [warning.format("copied"), warning.format("amount")]
+    assert seen.replies[-1] == ["5", warnings[1]]
+
+
 def test_assignments_reach_a_hot_loop(session: Debug) -> None:
     source = """
         var Rate = 1
@@ -330,6 +353,25 @@ def test_an_endless_expression_is_given_up(tmp_path: Path, endless: str) -> None
     seen = debug(tmp_path, 'import "thread" for Thread\nSystem.print(1)', f"n; p {endless}; c")
     assert seen.answers[1] == "The expression took too long, and was stopped."
     assert seen.stdout == "1\n"
+
+
+def test_an_expression_that_fills_the_heap_spares_the_dump_of_a_full_one(tmp_path: Path) -> None:
+    flags = "--max-heap=4M", f"--heap-dump-on-oom={tmp_path / 'full.hprof'}"
+    seen = debug(tmp_path, "System.print(1)", "p List.filled(1e7, 0); c", *flags)
+    assert (seen.replies[0], seen.stdout) == (["Out of memory."], "1\n")
+    assert not (tmp_path / "full.hprof").exists()
+
+
+@pytest.mark.parametrize("ending", ["kept.fail", "kept"])
+def test_an_expression_may_end_the_chosen_fiber(session: Debug, ending: str) -> None:
+    source = f"""
+        var job = Fn.new {{|kept| Fiber.new {{ Fiber.yield() || {ending} }} }}.call([])
+        job.call()
+        System.print(job.isDone)
+    """
+    seen = session(source, "b 3; c; t 2; p job.try(); p kept; v; bt; t 1; c")
+    assert seen.answers[4:7] == ["that frame has ended"] * 2 + ["The thread is outside any script."]
+    assert seen.stdout == "true\n"
 
 
 def test_an_expression_may_end_the_program(tmp_path: Path) -> None:

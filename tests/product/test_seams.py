@@ -164,9 +164,11 @@ def take_perf_map(process_id: int, result: Result) -> None:
     result.stderr = result.stderr.replace(notice, "")
 
 
-def run_watched(folder: Path, source: str, flags: Sequence[str], status: int) -> Result:
+def run_watched(
+    folder: Path, source: str, flags: Sequence[str], status: int, typed: str = INPUT
+) -> Result:
     """Runs in `folder`, with a standard input that could be written to, and must not be."""
-    script, stdin = write_script(folder, source), write_script(folder, INPUT, "input")
+    script, stdin = write_script(folder, source), write_script(folder, typed, "input")
     command = ["sh", "-c", 'exec "$@" <>input', "sh", str(NESTBOX), *flags, script.name]
     with Process(command, cwd=folder, env={"HOME": str(folder), "TMPDIR": str(folder)}) as process:
         if status < 0:
@@ -175,7 +177,7 @@ def run_watched(folder: Path, source: str, flags: Sequence[str], status: int) ->
         result = process.finish()
     if "--perf-map" in flags:
         take_perf_map(process.pid, result)
-    assert stdin.read_bytes() == INPUT.encode()
+    assert stdin.read_bytes() == typed.encode()
     assert result.returncode == status, result.stderr
     return result
 
@@ -194,6 +196,25 @@ def test_seam(tmp_path: Path, choice: str, way_out: str, threads: str) -> None:
 
     assert re.fullmatch(way.stdout, result.stdout)
     assert re.fullmatch(way.stderr, NOTICE.sub("", STARVED.sub("", result.stderr))), result.stderr
+    check_files(tmp_path, rows, way, result)
+
+
+# A debugger talks, and takes SIGINT for a pause, so it cannot be a row.
+@pytest.mark.parametrize("way_out", [name for name in WAYS_OUT if name != "SIGINT"])
+def test_seam_under_a_debugger(tmp_path: Path, way_out: str) -> None:
+    rows, way = CHOICES["all"], WAYS_OUT[way_out]
+    flags = " ".join([*(row.flags.format(row.file) for row in rows), way.flags, "--debug"]).split()
+    commands = "break Work.step if false\nnext\nprint Process.pid\n" + "continue\n" * 2
+    result = run_watched(
+        tmp_path, PRELUDE + THREADS + READY + way.code, flags, way.status, commands
+    )
+
+    assert re.fullmatch(way.stdout, result.stdout)
+    assert re.search(way.stderr, result.stderr), result.stderr
+    check_files(tmp_path, rows, way, result)
+
+
+def check_files(tmp_path: Path, rows: list[Diagnostic], way: WayOut, result: Result) -> None:
     readers = {row.file: row.read for row in rows if row.file and row.is_due(way)}
     assert files_written(tmp_path) == sorted(NOTICE.findall(result.stderr)) == sorted(readers)
     for name, reader in readers.items():

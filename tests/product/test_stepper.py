@@ -3,6 +3,7 @@
 import signal
 from pathlib import Path
 
+import pytest
 from harness import NESTBOX, write_script
 from terminal import CTRL_C, CTRL_D, Terminal
 
@@ -85,6 +86,34 @@ def test_breakpoints_stack_and_locals(tmp_path: Path) -> None:
         assert session.ask("break") == ["There are no breakpoints."]
         assert session.end_with("c\n") == 0
         assert session.lines[-2] == "done"
+
+
+@pytest.mark.parametrize(
+    ("code", "stops"),
+    [
+        ("for (i in 1..3) t = t + i", 4),
+        ("while (t < 3) t = t + [1].count", 4),
+        ("for (i in [1, 2]) {\n  t = t + i\n}", 3),
+        ("t = t.min(\n  1)", 2),
+    ],
+)
+def test_a_breakpoint_stops_each_time_that_its_line_begins(
+    tmp_path: Path, code: str, stops: int
+) -> None:
+    with Session(tmp_path, f"var t = 0\n{code}\nt = 0") as session:
+        session.ask("break 2")
+        session.ask(f"break {3 + code.count(chr(10))}")
+        assert [session.line_after("continue") == 2 for _ in range(stops + 1)] == [True] * stops + [
+            False
+        ]
+
+
+def test_fibers_that_ran_unseen_have_numbers(tmp_path: Path) -> None:
+    source = "Fiber.new {}.call()\nFiber.new {}.call()\nFiber.new { 1 }.call()"
+    with Session(tmp_path, source) as session:
+        session.ask("break 3")
+        session.ask("continue")
+        assert "== start fiber 4 in main.(script).{3}" in session.ask("line")
 
 
 def test_why(tmp_path: Path) -> None:
