@@ -123,8 +123,7 @@ static void load_variable(Translator *t, Variable *variable, Slot *result) {
 
 // The interpreter takes a module variable's definition, and a store that breaks an assumption.
 static void store_variable(Translator *t, Variable *variable, const Slot *value) {
-  bool is_definition =
-      variable->static_index < 0 && variable_is_unset(variable) && !t->note->loop_reads;
+  bool is_definition = variable->static_index < 0 && variable_is_unset(variable) && !t->note->loop;
   if (is_definition) return leave_to_interpreter(t, "it defines a variable");
   if (!variable_expect_stores(variable)) {
     return leave_to_interpreter(t, "it assigns to a variable that had kept its first value");
