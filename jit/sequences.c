@@ -225,9 +225,9 @@ static bool count_characters(Translator *t, Send *send, UNUSED int variant) {
   Assembler *a = t->code;
   if (had_trouble(t, TROUBLE_ELEMENT)) return false;
   Reg string = use(t, send->values[0]), count = take_register(t, TYPE_INTEGER);
-  _Static_assert(STRING_IS_ASCII == UINT32_C(1) << 31, "the flag is the sign");
   asm_load(a, BITS_32, count, MEMBER(string, String, cache));
-  guard_against(t, asm_compare(a, count, AT_MOST, number(INT32_MAX)), TROUBLE_ELEMENT);
+  asm_integer(a, ASM_AND, BITS_32, count, count, number(STRING_IS_ASCII));
+  guard_against(t, asm_compare(a, count, EQUAL, number(0)), TROUBLE_ELEMENT);
   asm_load(a, BITS_32, count, MEMBER(string, String, length));
   assign_count(t, send, count, UNSEEN);
   return true;
