@@ -19,6 +19,11 @@ static void assign_double(Translator *t, const Send *send, Reg reg) {
   assign(t, send->result, (Slot){.type = TYPE_DOUBLE, .reg = reg}, predict(t, send));
 }
 
+static void note_latency(Translator *t, Reg result, bool is_slow) {
+  t->latency += is_slow ? SLOW_LATENCY : QUICK_LATENCY;
+  t->slow_result = result;
+}
+
 static bool learn_numbers(Translator *t, const Send *send) {
   for (int i = 1; i <= send->count; i++) {
     if (!learn_number(t, send->values[i])) return false;
@@ -112,6 +117,7 @@ static void double_arithmetic(Translator *t, const Send *send, Operation operati
   Reg left = use_double(t, x), right = use_double(t, y);
   Reg result = left == x->reg ? take_result_register(t, send, x, TYPE_DOUBLE) : left;
   asm_double(t->code, operation, result, left, right);
+  note_latency(t, result, operation == ASM_DIVIDE);
   assign_double(t, send, result);
 }
 
@@ -164,6 +170,7 @@ static void assign_remainder(Translator *t, const Send *send, Reg dividend, int 
   Reg result = take_register(t, TYPE_INTEGER);
   if (divisor.reg) {
     asm_remainder(a, result, dividend, divisor.reg);
+    note_latency(t, result, true);
   } else if (divisor.number & (divisor.number - 1)) {
     divide_by_constant(a, REG_SCRATCH_2, dividend, (uint64_t)divisor.number);
     asm_integer(a, ASM_MULTIPLY, BITS_64, REG_SCRATCH_2, REG_SCRATCH_2, divisor);
@@ -284,6 +291,7 @@ static bool unary(Translator *t, Send *send, int operation) {
   Reg operand = use_double(t, x);
   Reg result = operand == x->reg ? take_result_register(t, send, x, TYPE_DOUBLE) : operand;
   asm_double_unary(t->code, operation, result, operand);
+  note_latency(t, result, operation == ASM_SQRT);
   assign_double(t, send, result);
   return true;
 }

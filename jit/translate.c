@@ -36,11 +36,24 @@ void report_giving_up(Translator *t, const char *reason) {
   TELL_OBSERVERS(t->cache, gave_up, position_place(&t->context.position), reason);
 }
 
+// A processor runs ahead of a slow line, and would come to a later line's poll first. So after one,
+// the poll's address is made to depend on its result. If several polls find a request, the earliest
+// in the program wins, which is then the one that the processor is really waiting at.
+static Address place_to_poll(Translator *t) {
+  Address place = THREAD_MEMBER(must_leave);
+  if (t->latency >= SLOW_LATENCY) {
+    place.index = REG_SCRATCH_2;
+    asm_move(t->code, place.index, in(t->slow_result));
+    asm_integer(t->code, ASM_AND, BITS_32, place.index, place.index, number(0));
+  }
+  t->latency = 0;
+  return place;
+}
+
 void translate_poll(Translator *t, StubKind kind) {
   t->has_polled = true;
   if (t->context.position.is_polled) return;
-  Flags must_leave =
-      asm_compare_memory(t->code, BITS_8, THREAD_MEMBER(must_leave), UNEQUAL, number(0));
+  Flags must_leave = asm_compare_memory(t->code, BITS_8, place_to_poll(t), UNEQUAL, number(0));
   add_stub(t, kind, must_leave, t->attempt, NULL);
   t->context.position.is_polled = true;
 }

@@ -17,6 +17,8 @@
 
 #define UNSEEN VALUE_ABSENT
 
+enum { QUICK_LATENCY = 3, SLOW_LATENCY = 15 };  // Of a multiplication, and of a division.
+
 typedef struct {
   CodeCache *cache;
   const CoreClasses *core;
@@ -27,6 +29,8 @@ typedef struct {
   Context context;
   Value seen[CONTEXT_SLOTS];
   uint64_t changed_places;  // A bit for each hash of an address that the path has stored to.
+  int latency;              // Roughly, in cycles, of the arithmetic since the last poll,
+  Reg slow_result;          // and where the last of it ends up.
 
   // The instruction at the context's `pc`.
   const Note *note;
