@@ -27,6 +27,8 @@ OTHERS = words("""
     null true false "" "a" "ab" "ac" "abcdefgh" "abcdefgi" "abcdefghi" "é" (1..3) (3...0) Num
     Shape0
 """)
+# Where a number is expected. A string or a list that is not empty would be repeated by `*`.
+NOT_NUMBERS = words('null true false "" [] (1..3) Num Shapes[1]')
 STRAY_BYTE = r"ab\x80cdefgh"
 SHAPES = 11
 
@@ -105,7 +107,7 @@ class Generator:
 
     def number(self, depth: int) -> str:
         if self.chance(self.oddness):
-            return self.anything(0)
+            return self.pick(NOT_NUMBERS)
         if depth <= 0:
             return self.one_of(
                 self.literal, *[lambda: self.pick(self.numbers + self.counters + ["Steady"])] * 3
@@ -228,7 +230,7 @@ class Generator:
                 'Meta.eval("Steady = Steady + 1")',
                 "Fiber.new { Show.dive(1e9) }.try() && Show.log(Show.depth)",
                 "Show.log(Show.dive(600))",
-                f"{self.pick(self.numbers)} = {self.anything(1)}",
+                f"{self.pick(self.numbers)} = {self.pick(NOT_NUMBERS)}",
             ]
         )
         return f"if (n == {self.random.randrange(700)}) {deed}"
