@@ -4,7 +4,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import BUILD, NESTBOX, run_command
+from harness import BUILD, NESTBOX, run, run_command, start
 
 BUSY = """
     class App {
@@ -37,19 +37,25 @@ def test_a_crash_inside_malloc(tmp_path: Path) -> None:
     source = """
         import "debug" for Trace
         import "ffi" for Library
-        import "io" for File
+        import "io" for File, Stdin, Stdout
         var malloc = Library.process.function("malloc", "void*(size_t)")
         var free = Library.process.function("free", "void(void*)")
         for (i in 1..9000) Trace.span("%(i)" * 300) {}
         while (!File.exists("r.jfr")) {}
+        System.print("written")
+        Stdout.flush()
+        Stdin.readLine()
         var block = malloc.call(50000)
         malloc.call(50000)
         free.call(block)
         free.call(block)
     """
-    command = [NESTBOX, "--record=r.jfr", "-e", source]
     options = {"ASAN_OPTIONS": "abort_on_error=1"}
-    run_command(command, cwd=tmp_path, env=options, status=-signal.SIGABRT)
+    with start("--record=r.jfr", "-e", source, cwd=tmp_path, env=options) as process:
+        process.wait_for_line("written")
+        run("ctl", process.pid, "JFR.check")  # Answers once the recorder has finished the chunk.
+        process.send("go\n")
+        assert process.finish().returncode == -signal.SIGABRT
     assert b"SIGABRT" in (tmp_path / "r.jfr").read_bytes()
 
 
