@@ -78,9 +78,9 @@ def test_the_summary_counts_each_exit(tmp_path: Path) -> None:
 
 
 def test_a_loop_may_give_a_variable_its_first_value(tmp_path: Path) -> None:
-    source = "var last\nfor (i in 1..2e5) if (i > 1e5) last = i\nSystem.print(last)"
-    result = watch(tmp_path, "--jit-log", source=source)
-    assert result.stdout == "200000\n" and "; left 1 time," in result.stderr
+    source = "var n = 0\nvar last\nwhile ((last = n) < 100) n = n + 1\nSystem.print(last)"
+    result = watch(tmp_path, "--jit=always", "--jit-log", source=source)
+    assert result.stdout == "100\n" and "main.wren:3: left compiled code" not in result.stderr
 
 
 def test_the_log_is_bounded_however_much_is_compiled(tmp_path: Path) -> None:
