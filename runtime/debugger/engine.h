@@ -106,6 +106,7 @@ void debugger_stop_on_errors(Debugger *debugger, ErrorStops stops);
 
 // For a front end that decides for itself, as --step does. These are called in turn on a script's
 // thread, before each instruction that the engine sees, and a stop comes before the last.
+// Under a watcher a stop holds only its own thread, and any other that would stop waits its turn.
 typedef struct {
   bool (*wants_stop)(Thread *thread);
   bool (*heeds_breakpoints)(Thread *thread);

@@ -25,6 +25,7 @@ typedef struct {
 typedef struct Hold {
   Thread *thread;
   Evaluation *job;  // The thread clears this when it has done it.
+  bool is_let_go;   // Even if another thread has stopped since.
   struct Hold *next;
 } Hold;
 

@@ -60,7 +60,7 @@ static void hold(Debugger *debugger, Thread *thread) {
   Value error = thread->error;
   SCOPED_KEEP(thread, error);
   bool was_interrupted = false;
-  while (own.job || must_wait(debugger, thread)) {
+  while (own.job || (!own.is_let_go && must_wait(debugger, thread))) {
     Evaluation *job = own.job;
     thread->error = VALUE_NULL;
     mutex_unlock(&debugger->lock);
@@ -89,6 +89,9 @@ void stopping_wake_held(Debugger *debugger) {
 
 void stopping_resume(Debugger *debugger) {
   debugger->is_stopped = false;
+  for (Hold *each = debugger->holds; each && debugger->watcher; each = each->next) {
+    each->is_let_go = true;
+  }
   stopping_listen(debugger);
   stopping_wake_held(debugger);
 }
@@ -135,14 +138,15 @@ static void flush_output(Thread *thread) {
 // Any condition that would be tested now could have effects, so it waits for another's stop too.
 static const DebugWatcher *wait_for_turn(Debugger *debugger, Thread *thread) {
   SCOPED_LOCK(&debugger->lock);
-  hold(debugger, thread);
+  if (!debugger->watcher) hold(debugger, thread);
   return debugger->watcher;
 }
 
 static void decide(Debugger *debugger, Thread *thread, const Place *place, DebugEvent hit,
                    bool is_wanted) {
   SCOPED_LOCK(&debugger->lock);
-  hold(debugger, thread);
+  if (debugger->watcher && !is_wanted && !hit.breakpoint) return;
+  while (must_wait(debugger, thread)) hold(debugger, thread);
   const Step *step = &debugger->step;
   if (breakpoint_exists(debugger, hit.breakpoint)) {
     stop_here(debugger, thread, hit);

@@ -23,7 +23,7 @@ needs_assertions = pytest.mark.skipif(BUILD.name not in ("asan", "debug"), reaso
 
 
 def sites() -> list[str]:
-    """All but two that no script can reach alone: a race's, and the debugger's assignment."""
+    """All but two that no script can reach alone: a race's, and the debugger's (test_dap.py)."""
     files = [
         (path, WRITE_BARRIER) for top in ("vm", "runtime") for path in (ROOT / top).rglob("*.[ch]")
     ]

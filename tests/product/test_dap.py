@@ -13,7 +13,17 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from harness import BUILD, NESTBOX, TIMEOUT_S, environment, run, run_command, start, write_script
+from harness import (
+    BUILD,
+    NESTBOX,
+    ROOT,
+    TIMEOUT_S,
+    environment,
+    run,
+    run_command,
+    start,
+    write_script,
+)
 from whole_files import read_lcov
 
 Message = dict[str, Any]
@@ -94,6 +104,11 @@ class Adapter:
         self.request("setBreakpoints", source={"path": script}, breakpoints=[{"line": line}])
         self.request("configurationDone")
         assert self.event("stopped")["reason"] == "breakpoint"
+
+    def scopes(self) -> dict[str, int]:
+        top = self.request("stackTrace", threadId=1)["stackFrames"][0]["id"]
+        scopes = self.request("scopes", frameId=top)["scopes"]
+        return {scope["name"]: scope["variablesReference"] for scope in scopes}
 
 
 @pytest.fixture
@@ -220,6 +235,71 @@ def test_an_attached_program_runs_on(adapter: Adapter, tmp_path: Path, way: str)
         (tmp_path / "enough").touch()
         assert program.wait_for_line() == "done"
         assert program.finish().returncode == 0
+
+
+def test_set_variable_reaches_each_kind_of_place(adapter: Adapter, tmp_path: Path) -> None:
+    source = """
+        var Global = 0
+        class Box {
+          construct new(local, list, map) {
+            _field = __static = 0
+            System.print([local, list, map, _field, __static, Global])
+          }
+        }
+        Box.new(0, [0], {"key": 0})
+    """
+    script = write_script(tmp_path, source)
+    adapter.request("launch", program=script, runtimeArgs=["--jit=always"])
+    adapter.stop_at(script, 5)
+    places = adapter.scopes()
+    for each in adapter.request("variables", variablesReference=places["Locals"])["variables"]:
+        places[each["name"]] = each["variablesReference"]
+
+    def assign(place: str, name: str, value: str) -> Message:
+        return adapter.try_request(
+            "setVariable", variablesReference=places[place], name=name, value=value
+        )
+
+    names = {"Locals": "local", "list": "[0]", "map": '["key"]', "Fields": "_field"}
+    for place, name in {**names, "Statics": "__static", "Module": "Global"}.items():
+        assert assign(place, name, "local + 1")["success"]
+    assert assign("Locals", "this", "1")["message"] == "'this' cannot be changed"
+    assert assign("list", "[1]", "1")["message"] == "nothing is named '[1]'"
+    assert assign("Locals", "local", "1.no")["message"] == "Num does not implement 'no'."
+    adapter.request("continue")
+    adapter.event("exited")
+    output = "".join(e["body"]["output"] for e in adapter.events if e["event"] == "output")
+    assert output == "[1, [2], {key: 2}, 2, 2, 2]\n"
+
+
+@pytest.mark.parametrize("has_barrier", [True, False])
+def test_set_variable_needs_its_barrier(
+    adapter: Adapter, tmp_path: Path, has_barrier: bool
+) -> None:
+    if not has_barrier and BUILD.name not in ("asan", "debug", "tsan"):
+        pytest.skip("has no switch")
+    source = """
+        import "debug" for Debug
+        var NextCycle = Fn.new {
+          var count = Debug.heapStats["collections"]
+          while (Debug.heapStats["collections"] == count) {}
+        }
+        var Erased = []
+        NextCycle.call()
+        NextCycle.call()
+    """
+    path = "runtime/debugger/variables.c"
+    line = (ROOT / path).read_text().splitlines().index("  HEAP_STORE(*slot, value);") + 1
+    env = {} if has_barrier else {"NESTBOX_SKIP_BARRIER": f"{path}:{line}"}
+    script = write_script(tmp_path, source)
+    adapter.request(
+        "launch", program=script, env=env, runtimeArgs=["--gc=concurrent", "--gc-stress"]
+    )
+    adapter.stop_at(script, 8)
+    module = adapter.scopes()["Module"]
+    adapter.request("setVariable", variablesReference=module, name="Erased", value="null")
+    adapter.request("continue")
+    assert adapter.event("exited")["exitCode"] == (0 if has_barrier else 128 + signal.SIGABRT)
 
 
 def test_the_library_needs_no_json_parser() -> None:

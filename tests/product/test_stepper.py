@@ -116,6 +116,22 @@ def test_fibers_that_ran_unseen_have_numbers(tmp_path: Path) -> None:
         assert "== start fiber 4 in main.(script).{3}" in session.ask("line")
 
 
+def test_threads_take_turns_at_the_prompt(tmp_path: Path) -> None:
+    source = """
+        import "thread" for Thread
+        var work = Fn.new {
+          return 1
+        }
+        for (thread in (1..4).map {|n| Thread.start("w%(n)", work) }.toList) thread.join()
+        work = null
+    """
+    with Session(tmp_path, source) as session:
+        session.ask("break 3")
+        session.ask("break 6")
+        stops = [session.ask("continue")[1].split()[0] for _ in range(5)]
+        assert sorted(stops) == ["6", "[w1]", "[w2]", "[w3]", "[w4]"]
+
+
 def test_why(tmp_path: Path) -> None:
     with Session(tmp_path) as session:
         session.ask("break 12")
