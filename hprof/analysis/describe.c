@@ -35,6 +35,11 @@ static uint64_t field_bits(const HprofDump *dump, uint32_t node, const char *nam
   return find_field(dump, node, name, &field) ? hprof_number_at(dump, field.offset, field.size) : 0;
 }
 
+bool hprof_may_be_running_fiber(const HprofDump *dump, uint32_t node) {
+  return hprof_kind(dump, node) == HPROF_KIND_FIBER &&
+         field_node(dump, node, HPROF_FIELD_PARKED_AT) == GRAPH_NONE;
+}
+
 static void append_number(Buffer *out, double number) {
   char text[NUMBER_TEXT_SIZE];
   buffer_append(out, text, number_format(number, text));
@@ -222,17 +227,24 @@ static void append_frame_class(Buffer *out, const HprofDump *dump, uint64_t seri
   buffer_printf(out, "%.*s.", (int)(name.bytes + length - start), start);
 }
 
-static void append_frame(Buffer *out, const HprofDump *dump, uint64_t trace_serial, size_t index) {
-  size_t id_size = dump->id_size;
+static const uint64_t *find_frame(const HprofDump *dump, uint64_t trace_serial, size_t index) {
   const uint64_t *trace = word_map_find(&dump->traces, trace_serial + 1);
-  if (!trace || index >= hprof_u4_at(dump, *trace + 8)) return;
-  uint64_t frame_id = hprof_id_at(dump, *trace + 12 + index * id_size);
-  const uint64_t *frame = word_map_find(&dump->frames, frame_id);
-  if (!frame) return;
+  if (!trace || index >= hprof_u4_at(dump, *trace + 8)) return NULL;
+  return word_map_find(&dump->frames, hprof_id_at(dump, *trace + 12 + index * dump->id_size));
+}
 
+static bool is_in_core(const HprofDump *dump, const uint64_t *frame) {
+  return frame && dump->is_wren &&
+         hprof_name_is(name_at(dump, *frame + 3 * (size_t)dump->id_size), HPROF_CORE_MODULE);
+}
+
+static void append_frame(Buffer *out, const HprofDump *dump, const char *lead,
+                         const uint64_t *frame) {
+  if (!frame) return;
+  size_t id_size = dump->id_size;
   HprofName method = name_at(dump, *frame + id_size), file = name_at(dump, *frame + 3 * id_size);
   int32_t line = (int32_t)hprof_u4_at(dump, *frame + 4 * id_size + 4);
-  buffer_append_text(out, " in ");
+  buffer_append_text(out, lead);
   append_frame_class(out, dump, hprof_u4_at(dump, *frame + 4 * id_size));
   buffer_append(out, method.bytes, (size_t)method.length);
   if (line > 0) buffer_printf(out, " (%.*s:%" PRId32 ")", file.length, file.bytes, line);
@@ -246,7 +258,11 @@ static void append_place(Buffer *out, const HprofDump *dump, HprofRoot root) {
   if (!thread) return;
   if (root.tag == HPROF_ROOT_FRAME || root.tag == HPROF_ROOT_JNI_LOCAL) {
     uint32_t trace = hprof_u4_at(dump, dump->roots.items[*thread].offset + dump->id_size + 4);
-    append_frame(out, dump, trace, hprof_u4_at(dump, serial_offset + 4));
+    size_t index = hprof_u4_at(dump, serial_offset + 4), caller = index;
+    append_frame(out, dump, " in ", find_frame(dump, trace, index));
+    // A list that `toList` is still filling belongs to whoever called that.
+    while (is_in_core(dump, find_frame(dump, trace, caller))) caller++;
+    if (caller > index) append_frame(out, dump, " from ", find_frame(dump, trace, caller));
   }
   buffer_append_text(out, " on thread");
   append_name_field(out, dump, hprof_follow(dump, GRAPH_ROOT, (uint32_t)*thread));

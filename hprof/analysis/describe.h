@@ -19,6 +19,9 @@ typedef struct {
 bool hprof_find_text(const HprofDump *dump, uint32_t string, HprofText *units);
 uint32_t hprof_text_unit(const HprofText *units, size_t index);
 
+// Tells whether the node is a fiber that the dump does not give as parked.
+bool hprof_may_be_running_fiber(const HprofDump *dump, uint32_t node);
+
 // A literal if the object has one, and otherwise its class and what sets it apart: `"user:17"`,
 // `1..5`, `List of 1,000`, `Thread "main"`, `main.Session`, `class main.Session`, `module main`.
 void hprof_describe_object(Buffer *out, const HprofDump *dump, uint32_t node);

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #include "hprof/analysis/analyzer.h"
+#include "hprof/analysis/describe.h"
 
 // One kind of path, with the last edge of an example.
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
   uint32_t *members;      // How many of them its subtree of shortest paths has.
   uint32_t *lead;         // The node with members that it leads to, be that itself, or 0.
   WordMap counted;        // Pairs of a way and a node.
+  WordMap locals;         // The nodes that a frame's root holds.
 } Search;
 
 // Returns the way with that key, which starts as `first`, or NULL.
@@ -115,6 +117,24 @@ static void follow_wrappers(Search *search) {
   }
 }
 
+// A running fiber's locals are in the dump twice: as roots, and in the fiber's stack.
+static bool repeats_a_local(const Search *search, uint32_t holder, uint32_t node) {
+  if (holder == GRAPH_ROOT || !word_map_find(&search->locals, node)) return false;
+  uint32_t owner = search->analyzer->paths.holder[holder];
+  const HprofDump *dump = search->analyzer->dump;
+  return owner != GRAPH_ROOT && hprof_kind(dump, holder) == HPROF_KIND_ARRAY &&
+         hprof_may_be_running_fiber(dump, owner);
+}
+
+static void note_locals(Search *search) {
+  const HprofDump *dump = search->analyzer->dump;
+  for (uint32_t edge = 0; edge < dump->graph.first_edge[GRAPH_ROOT + 1]; edge++) {
+    if (dump->roots.items[dump->slots[edge]].tag != HPROF_ROOT_FRAME) continue;
+    if (!word_map_insert(&search->locals, dump->graph.targets[edge]))
+      search->analyzer->failed = true;
+  }
+}
+
 static bool is_second_holder(const Search *search, uint32_t holder, uint32_t slot, uint32_t node) {
   const Analyzer *analyzer = search->analyzer;
   bool is_first =
@@ -122,7 +142,8 @@ static bool is_second_holder(const Search *search, uint32_t holder, uint32_t slo
       (analyzer->paths.slot[node] == slot ||
        (holder != GRAPH_ROOT && hprof_kind(analyzer->dump, holder) == HPROF_KIND_ARRAY));
   return !is_first && !census_is_within(&analyzer->census, holder, node) &&
-         !census_is_within(&analyzer->census, holder, search->lead[node]);
+         !census_is_within(&analyzer->census, holder, search->lead[node]) &&
+         !repeats_a_local(search, holder, node);
 }
 
 static void count_sharer(Search *search, Ways *ways, uint32_t holder, uint32_t slot,
@@ -145,6 +166,7 @@ static void list_sharers(Search *search, size_t limit, HeapHolders *result) {
   const HprofDump *dump = analyzer->dump;
   count_members(search);
   follow_wrappers(search);
+  note_locals(search);
   Ways ways = {0};
   for (uint32_t i = 0; i <= analyzer->paths.count && !analyzer->failed; i++) {
     uint32_t holder = i == 0 ? GRAPH_ROOT : analyzer->paths.order[i - 1];
@@ -183,6 +205,7 @@ void analyzer_find_holders(Analyzer *analyzer, const bool *is_member, size_t lim
   free(search.members);
   free(search.lead);
   word_map_free(&search.counted);
+  word_map_free(&search.locals);
 }
 
 void analyzer_find_class_holders(Analyzer *analyzer, const bool *is_wanted, HeapHolders *result) {

@@ -86,6 +86,35 @@ def test_a_suspect_with_two_names_has_both(tmp_path: Path) -> None:
     assert ways(suspect["shared"]) == [(1, "main.a -> List"), (1, "main.b -> List")]
 
 
+def test_a_local_is_not_its_own_second_holder(tmp_path: Path) -> None:
+    source = """Fn.new {
+      var visit = Visit.new(1)
+      a = Fiber.new {|kept|
+        Fiber.yield()
+        System.print(kept)
+      }
+      Dump.call("alone")
+      a.call(visit)
+      Fiber.new { Dump.call("shared") }.call()
+    }.call()"""
+    dump(tmp_path, source)
+    alone, shared = (
+        [text for _, text in ways(read_heap_dump(tmp_path / name, "--path", "Visit")["paths"])]
+        for name in ("alone.hprof", "shared.hprof")
+    )
+    assert [text.split()[0] for text in alone] == ["local"]
+    assert [text.split()[0] for text in shared] == ["local", "main.a"]
+
+
+def test_a_local_of_a_built_in_method_names_the_scripts_caller(tmp_path: Path) -> None:
+    source = '(1..900).map {|n| n < 900 ? Visit.new(n) : Dump.call("early") }.toList'
+    dump(tmp_path, source)
+    text = read_heap_dump(tmp_path / "early.hprof")["suspects"][0]["path"]["text"]
+    line = PRELUDE.count("\n") + 1
+    assert text.startswith("local in MapSequence.toList (")
+    assert f") from (script) (main.wren:{line}) on thread" in text
+
+
 PARK = """var fiber = Fiber.new {
   var buffer = "x" * 2000
   Fiber.yield()
