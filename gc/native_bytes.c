@@ -19,7 +19,8 @@ static void *declare(void *context) {
   job->old_bytes = note->bytes;
   gc_weak_table_set_bytes(job->table, note, job->bytes);
   job->total_bytes = job->table->bytes;
-  job->swept_bytes = job->table->swept_bytes = MIN(job->table->swept_bytes, job->total_bytes);
+  job->swept_bytes = MIN(job->table->swept_bytes, job->total_bytes);
+  STORE_RELAXED(job->table->swept_bytes, job->swept_bytes);
   return job;
 }
 

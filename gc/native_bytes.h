@@ -16,6 +16,10 @@ MUST_CHECK bool gc_declare_native_bytes(GcWeakTable *table, GcAllocator *allocat
                                         const void *object, size_t bytes, size_t *growth);
 
 uint64_t gc_native_bytes(GcWeakTable *table);
+// As the last collection left them. It takes no lock, so a collection's listener may ask.
+static inline uint64_t gc_surviving_native_bytes(const GcWeakTable *table) {
+  return LOAD_RELAXED(table->swept_bytes);
+}
 // Adds each object's address and bytes to `map`. Returns false if memory ran out.
 MUST_CHECK bool gc_list_native_bytes(GcWeakTable *table, WordMap *map);
 

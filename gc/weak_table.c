@@ -25,7 +25,7 @@ static size_t sweep(void *context, size_t left) {
     if (!gc_is_marked(cell)) gc_weak_table_remove(table, left);
   }
   if (left > 0) return left;
-  table->swept_bytes = table->bytes;
+  STORE_RELAXED(table->swept_bytes, table->bytes);
   STORE_RELAXED(table->was_swept, true);
   return 0;
 }

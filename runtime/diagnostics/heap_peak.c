@@ -12,8 +12,8 @@
 #include "runtime/kernel/subsystem.h"
 #include "vm/safepoint.h"
 
-// By how much of the last dump the heap may outgrow it. The report's is wider, to disturb less.
-static const double FILE_MARGIN = 1.0 / 3, REPORT_MARGIN = 0.6;
+// By how much of the last dump the heap may outgrow it.
+static const double NARROW_MARGIN = 1.0 / 3, WIDE_MARGIN = 0.6;
 // A look leads to a dump if this much of the margin has been used.
 static const double WORTH_A_DUMP = 0.6;
 static const double MUCH_LARGER = 1.5;
@@ -37,9 +37,10 @@ typedef struct HeapPeak {
   bool has_dump;
   Error error;  // Why the last dump failed, or "".
 
-  uint64_t seen_bytes;      // At the last look,
-  uint64_t seen_allocated;  // when so much had been allocated.
-  uint64_t dumped_bytes;    // At the last look that led to a dump, even one that failed.
+  uint64_t seen_bytes;        // At the last look,
+  uint64_t seen_allocated;    // when so much had been allocated.
+  uint64_t dumped_bytes;      // At the last look that led to a dump, even one that failed,
+  uint64_t all_dumped_bytes;  // and the sum over all such looks.
   int64_t wasted_ns;
   uint64_t collected_bytes;  // What the last collection that showed growth left.
   bool has_grown;
@@ -49,8 +50,11 @@ bool heap_peak_is_for_file(const Runtime *runtime) {
   return runtime->options.heap_dump_at == DUMP_AT_PEAK && runtime->options.heap_dump;
 }
 
+// Where most of what is allocated stays, dumps would be most of the work. And the report's should
+// disturb its profile little.
 static uint64_t margin(const HeapPeak *peak) {
-  double bytes = (double)peak->dumped_bytes * (peak->is_for_file ? FILE_MARGIN : REPORT_MARGIN);
+  bool is_narrow = peak->is_for_file && peak->all_dumped_bytes <= peak->seen_allocated / 2;
+  double bytes = (double)peak->dumped_bytes * (is_narrow ? NARROW_MARGIN : WIDE_MARGIN);
   return MAX((uint64_t)bytes,
              peak->is_for_file ? LEAST_FILE_MARGIN_BYTES : LEAST_REPORT_MARGIN_BYTES);
 }
@@ -73,9 +77,9 @@ static bool is_look_due(HeapPeak *peak) {
   if (peak->is_looking || peak->has_finished) return false;
   uint64_t most_bytes = bound(peak);
   peak->best.most_bytes = MAX(peak->best.most_bytes, most_bytes);
-  if (peak->has_grown) return true;
+  if (most_bytes <= peak->dumped_bytes + margin(peak)) return false;
   int64_t budget_ns = FIRST_BUDGET_NS + (clock_now_ns() - peak->runtime->start_ns) / BUDGET_DIVISOR;
-  return most_bytes > peak->dumped_bytes + margin(peak) && peak->wasted_ns < budget_ns;
+  return peak->has_grown || peak->wasted_ns < budget_ns;
 }
 
 static void on_allocation(void *context, const Event *event) {
@@ -87,7 +91,8 @@ static void on_allocation(void *context, const Event *event) {
 // Its figure has the VM's own objects too, and those of other VMs, so it is only a hint.
 static void on_collection(void *context, const Event *event) {
   HeapPeak *peak = context;
-  uint64_t live_bytes = event->collection->live_bytes;
+  uint64_t live_bytes =
+      event->collection->live_bytes + gc_surviving_native_bytes(&peak->runtime->vm->native_bytes);
   SCOPED_LOCK(&peak->lock);
   if (live_bytes < MAX(worth_a_dump(peak), peak->collected_bytes + margin(peak) / 4)) return;
   peak->collected_bytes = live_bytes;
@@ -151,7 +156,7 @@ static void on_interlude(void *context, const Event *event) {
   STORE_RELAXED(self->primitive, NULL);
 
   SCOPED_LOCK(&peak->lock);
-  if (is_worth_it) peak->dumped_bytes = live_bytes;
+  if (is_worth_it) peak->all_dumped_bytes += peak->dumped_bytes = live_bytes;
   if (!is_worth_it) peak->wasted_ns += clock_read_ns(self->cpu_clock) - start_ns;
   peak->is_looking = false;
   condition_broadcast(&peak->idle);
@@ -169,11 +174,11 @@ static void publish_file(HeapPeak *peak) {
     runtime_output_failed(runtime, &peak->error);
     return;
   }
+  // A share and not a size, since a dump's readers count arrays larger than the collector does.
   SCOPED_BUFFER(what);
-  buffer_printf(&what, "a dump of the heap's peak (%s after %s; it never passed %s)",
-                text_size(peak->best.live_bytes).text,
+  buffer_printf(&what, "a dump of the heap's peak (after %s, at %d%% or more of its largest size)",
                 text_duration(peak->best.time_ns - runtime->start_ns).text,
-                text_size(peak->best.most_bytes).text);
+                (int)(100 * peak->best.live_bytes / MAX(peak->best.most_bytes, 1)));
   console_notice_wrote(buffer_text(&what), path, "nestbox heap");
 }
 
@@ -186,7 +191,6 @@ static void stop_looking(HeapPeak *peak) {
 void heap_peak_finish(Runtime *runtime) {
   HeapPeak *peak = runtime->heap_peak;
   stop_looking(peak);
-  if (!peak->is_for_file && !peak->has_dump) return;
   Thread *self = thread_list_find_current(runtime->vm->threads);
   uint64_t end_bytes = count_live_bytes(peak, self);
   if (!peak->is_for_file) return;
@@ -194,10 +198,15 @@ void heap_peak_finish(Runtime *runtime) {
   publish_file(peak);
 }
 
-bool heap_peak_take(Runtime *runtime, PeakDump *taken) {
+uint64_t heap_peak_end_bytes(const Runtime *runtime) {
+  return runtime->heap_peak ? runtime->heap_peak->seen_bytes : 0;
+}
+
+bool heap_peak_take(Runtime *runtime, bool has_end, PeakDump *taken) {
   HeapPeak *peak = runtime->heap_peak;
   if (!peak || !peak->has_dump) return false;
-  if ((double)peak->best.live_bytes < (double)peak->seen_bytes * MUCH_LARGER) return false;
+  if (has_end && (double)peak->best.live_bytes < (double)peak->seen_bytes * MUCH_LARGER)
+    return false;
   *taken = peak->best;
   peak->best.dump = (Buffer){0};
   return true;

@@ -32,7 +32,9 @@ bool heap_peak_is_for_file(const Runtime *runtime);
 // The shutdown stage: takes a last look, and sees to the file if there is to be one.
 void heap_peak_finish(Runtime *runtime);
 
-// For the report, after that stage. If the peak was much larger than the end, moves it to `peak`.
-bool heap_peak_take(Runtime *runtime, PeakDump *peak);
+// For the report, after that stage: what the last look counted,
+uint64_t heap_peak_end_bytes(const Runtime *runtime);
+// and the peak, which is moved to `peak` if it was much larger than that, or the end has no dump.
+bool heap_peak_take(Runtime *runtime, bool has_end, PeakDump *peak);
 
 #endif

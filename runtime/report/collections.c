@@ -2,11 +2,10 @@
 
 #include "base/json.h"
 
-static void join(CollectionGroup *group, const GcRecord *record, uint64_t count) {
-  group->count += count;
-  if (record->timer.sum_of_pauses_ns > group->longest.timer.sum_of_pauses_ns) {
-    group->longest = *record;
-  }
+static void join(CollectionGroup *group, const CollectionGroup *next) {
+  uint64_t count = group->count + next->count;
+  if (next->longest.timer.sum_of_pauses_ns > group->longest.timer.sum_of_pauses_ns) *group = *next;
+  group->count = count;
 }
 
 static void pair_up(Collections *collections) {
@@ -14,12 +13,12 @@ static void pair_up(Collections *collections) {
   collections->group_count /= 2;
   for (size_t i = 0; i < collections->group_count; i++) {
     if (i > 0) groups[i] = groups[2 * i];
-    join(&groups[i], &groups[2 * i + 1].longest, groups[2 * i + 1].count);
+    join(&groups[i], &groups[2 * i + 1]);
   }
   collections->pairings++;
 }
 
-void collections_add(Collections *collections, const GcRecord *record) {
+void collections_add(Collections *collections, const GcRecord *record, uint64_t native_bytes) {
   GcTotals *totals = &collections->totals;
   totals->count++;
   totals->sum_of_pauses_ns += record->timer.sum_of_pauses_ns;
@@ -28,13 +27,14 @@ void collections_add(Collections *collections, const GcRecord *record) {
   gc_assists_add(&collections->assists, record->assists);
   collections->had_avoidable_pause |= gc_pause_was_avoidable(record);
 
+  CollectionGroup single = {*record, native_bytes, 1};
   size_t count = collections->group_count;
   if (count > 0 && collections->groups[count - 1].count < UINT64_C(1) << collections->pairings) {
-    join(&collections->groups[count - 1], record, 1);
+    join(&collections->groups[count - 1], &single);
     return;
   }
   if (count == COLLECTIONS_MAX_GROUPS) pair_up(collections);
-  collections->groups[collections->group_count++] = (CollectionGroup){*record, 1};
+  collections->groups[collections->group_count++] = single;
 }
 
 static void append_phases(const GcTimer *timer, Buffer *out) {
@@ -72,6 +72,7 @@ static void append_group(const CollectionGroup *group, int64_t origin_ns, Buffer
   json_integer(out, "before", (int64_t)record->used_before_bytes);
   json_integer(out, "after", (int64_t)record->used_after_bytes);
   json_integer(out, "live", (int64_t)record->live_bytes);
+  json_count(out, "native", group->native_bytes);
   if (record->is_abandoned) json_literal(out, "abandoned", "true");
   append_assists(&record->assists, out);
   append_phases(&record->timer, out);

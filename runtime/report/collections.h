@@ -16,6 +16,7 @@ enum { COLLECTIONS_MAX_GROUPS = 256 };
 
 typedef struct {
   GcRecord longest;
+  uint64_t native_bytes;  // What its survivors stood for.
   uint64_t count;
 } CollectionGroup;
 
@@ -29,7 +30,7 @@ typedef struct {
   CollectionGroup groups[COLLECTIONS_MAX_GROUPS];
 } Collections;
 
-void collections_add(Collections *collections, const GcRecord *record);
+void collections_add(Collections *collections, const GcRecord *record, uint64_t native_bytes);
 
 // Times are counted from `origin_ns`.
 void collections_append_json(const Collections *collections, int64_t origin_ns, Buffer *out);

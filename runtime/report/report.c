@@ -7,6 +7,7 @@
 #include "base/console.h"
 #include "base/json.h"
 #include "gc/heap.h"
+#include "gc/native_bytes.h"
 #include "hprof/analysis/report.h"
 #include "profiler/formats/profile_json.h"
 #include "runtime/coverage/coverage.h"
@@ -27,6 +28,7 @@ enum { MAX_CLASSES = 200, MAX_DUPLICATES = 3, MAX_THREAD_ENDS = 4 * TIMELINE_MAX
 
 typedef struct Report {
   int64_t start_epoch_ns;
+  const GcWeakTable *native_bytes;
 
   // Guarded by the trace's lock. The shutdown has a timeline to itself, which nothing crowds.
   Timeline timeline;
@@ -41,6 +43,7 @@ typedef struct Report {
   // Shutdown fills in the rest.
   Buffer heap_dump;
   Error heap_error;  // Why there is no heap to show, or "".
+  uint64_t end_bytes;
   PeakDump peak;
   Buffer title;
   Buffer jit_json;
@@ -65,7 +68,9 @@ static void on_trace_event(void *context, const TraceEvent *event) {
 }
 
 static void on_collection(void *context, const Event *event) {
-  collections_add(&((Report *)context)->collections, event->collection);
+  Report *report = context;
+  collections_add(&report->collections, event->collection,
+                  gc_surviving_native_bytes(report->native_bytes));
 }
 
 static void on_error(void *context, const Event *event) {
@@ -102,8 +107,13 @@ bool report_listen_to_trace(Runtime *runtime, Error *error) {
 static bool is_wanted(const Runtime *runtime) { return runtime->report; }
 
 static bool start(Runtime *runtime, Error *error) {
+  runtime->report->native_bytes = &runtime->vm->native_bytes;
   runtime->listeners.report.heap.wants_live_bytes = true;
   return daemon_wake(&runtime->report->watch.daemon, error);
+}
+
+static void after_start_up(Runtime *runtime) {
+  thread_watch_forget_idle_time(&runtime->report->watch);
 }
 
 // During shutdown
@@ -126,8 +136,12 @@ void report_capture_heap(Runtime *runtime) {
   HeapDumpTarget target = {.sink = keep_bytes, .sink_context = &report->heap_dump};
   if (heap_dump(runtime, self, target, NULL, &report->heap_error)) {
     report->heap_error.message[0] = '\0';
+  } else {
+    if (report->heap_dump.failed) error_out_of_memory(&report->heap_error);
+    buffer_free(&report->heap_dump);
   }
-  heap_peak_take(runtime, &report->peak);
+  report->end_bytes = heap_peak_end_bytes(runtime);
+  heap_peak_take(runtime, !report->heap_error.message[0], &report->peak);
 }
 
 // Steps through the modules that the user wrote. The caller holds the compiler's lock.
@@ -203,7 +217,7 @@ static void append_heap(Report *report, Buffer *out) {
   Error *error = &report->heap_error;
   if (!error->message[0] && append_heap_analysis(&report->heap_dump, out, error)) return;
   json_text(out, "heapError", error->message);
-  console_notice("the report has no heap summary: %s", error->message);
+  console_notice("the report has no summary of the heap at the end: %s", error->message);
 }
 
 static void append_peak(const Runtime *runtime, Buffer *out) {
@@ -261,6 +275,7 @@ static void append_data(Runtime *runtime, Buffer *out) {
   if (report->allocations_json.bytes)
     json_literal(out, "allocations", report->allocations_json.bytes);
   out->failed |= report->allocations_json.failed;
+  json_count(out, "liveAtEnd", report->end_bytes);
   append_heap(report, out);
   append_peak(runtime, out);
   json_close(out, '}');
@@ -303,6 +318,7 @@ const Subsystem report_subsystem = {
     .name = "report",
     .is_wanted = is_wanted,
     .start = start,
+    .after_start_up = after_start_up,
     .handlers = {[EVENT_THREAD_ATTACH] = on_thread_start,
                  [EVENT_THREAD_DETACH] = on_thread_end,
                  [EVENT_UNCAUGHT_ERROR] = on_error,

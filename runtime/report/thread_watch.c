@@ -82,9 +82,18 @@ void thread_watch_remove_thread(ThreadWatch *watch, const Thread *thread) {
   if (watch->unwatched_count > 0) watch->unwatched_count--;
 }
 
+void thread_watch_forget_idle_time(ThreadWatch *watch) {
+  SCOPED_LOCK(&watch->lock);
+  watch->idle_ns = 0;
+  watch->last_look_ns = clock_now_ns();
+}
+
+// The caller is not runnable now, which says nothing of the time since the last look.
 void thread_watch_stop(ThreadWatch *watch) {
   daemon_stop(&watch->daemon);
+  int64_t idle_ns = watch->idle_ns;
   look(watch, 0);
+  watch->idle_ns = idle_ns;
 }
 
 void thread_watch_append_json(ThreadWatch *watch, int64_t origin_ns, Buffer *out) {

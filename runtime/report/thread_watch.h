@@ -39,6 +39,9 @@ void thread_watch_free(ThreadWatch *watch);
 void thread_watch_add_thread(ThreadWatch *watch, const Thread *thread);
 void thread_watch_remove_thread(ThreadWatch *watch, const Thread *thread);
 
+// For the end of start-up, in which no thread is runnable, and yet no script waits.
+void thread_watch_forget_idle_time(ThreadWatch *watch);
+
 // Takes a last look. Threads may still leave afterwards.
 void thread_watch_stop(ThreadWatch *watch);
 

@@ -306,6 +306,31 @@ pageTest("a leak in a local is shown at the peak, with its line", "local-leak", 
   assert.match(await page.textContent("#allocations .flame"), /Main\.main\(\) (>?99|100)/);
 });
 
+pageTest("a steady heap does not jump where a dump counts it", "steady", async (page) => {
+  const text = await page.textContent(".memory .quiet");
+  assert.match(text, /A dump counts .* its 11\.\d+\sMB are 8\.\d+\sMB in the chart/);
+  assert.match(await page.locator(".memory .chart text").first().textContent(), /^8\.\d+\sMB/);
+});
+
+pageTest("a method of a class with a short name is not shortened", "steady", async (page) => {
+  const isWhole = await page
+    .locator('.shortened-name[title="UI.redraw()"] span')
+    .evaluateAll((spans) => spans.map((span) => span.scrollWidth <= span.clientWidth));
+  assert.deepEqual([...new Set(isWhole)], [true]);
+});
+
+pageTest("a heap that ends empty is drawn to its end", "all-gone", async (page) => {
+  assert.match(await page.textContent(".memory .quiet"), /was down to \d+\sB at the end/);
+});
+
+pageTest("native bytes are in the live heap all along", "textures", async (page) => {
+  assert.match(
+    await page.textContent(".memory .quiet"),
+    /(from|under) [\d.]+\sMB.* to 300.*Native bytes/,
+  );
+  assert.match(await page.textContent("#collection"), /stand for [\d.]+\sMB outside the heap/);
+});
+
 for (const report of ["late-leak", "late-leak-concurrent"]) {
   pageTest(`the sentence on the ${report} agrees with its chart`, report, async (page) => {
     const text = await page.textContent(".memory .quiet");

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, ROOT, run, run_command, write_script
+from planted_leaks import run_in_host
 
 MARKUP = """
     import "debug" for Trace
@@ -92,6 +93,31 @@ SLEEPER = """
     }.join()
 """
 
+STEADY = """
+    class UI {
+      static redraw() {
+        for (i in 1..3000000) [i]
+      }
+    }
+    var cells = (1..200000).map {|i| [i] }.toList
+    UI.redraw()
+"""
+
+ALL_GONE = """
+    import "thread" for Thread
+    Thread.start { (1..100000).map {|i| [i] }.toList.count }.join()
+"""
+
+TEXTURES = """
+    foreign class Texture {
+      construct new() {}
+    }
+    class Game {
+      static start(kind) { __kept = [] }
+      static frame(number) { __kept.add(Texture.new()) }
+    }
+"""
+
 COUNTERS = """
     import "debug" for GlobalRef, Trace
     for (ref in (1..1000).map {|i| GlobalRef.new([i]) }.toList) ref.delete()
@@ -165,12 +191,16 @@ def reports(tmp_path_factory: pytest.TempPathFactory) -> Path:
         ("block", ONE_LINE_BLOCK % 0.3, "--profile-interval=1ms"),
         ("brief", ONE_LINE_BLOCK % 0.1, "--profile-interval=20ms"),
         ("saw", SAW),
+        ("steady", STEADY),
+        ("all-gone", ALL_GONE),
         ("fails", FAILS),
         ("covered", MISSES, "--coverage", "--profile-interval=1m"),
         ("covered-and-sampled", MISSES + ONE_LINE_BLOCK % 0.1, "--coverage"),
     ]:
         script = write_script(tmp_path, source)
         run(f"--report={tmp_path / name}.html", *flags, script, status=70 if name == "fails" else 0)
+    script = write_script(tmp_path, TEXTURES)
+    run_in_host(tmp_path, script, "kept", 300, "--gc=boehm", "--report=textures.html")
     return tmp_path
 
 

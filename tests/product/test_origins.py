@@ -1,5 +1,6 @@
 """Where live objects were made, the heap's peak, native bytes, and dumps in hard times."""
 
+import json
 import re
 import signal
 from pathlib import Path
@@ -196,19 +197,30 @@ RISE_AND_FALL = """
 def test_the_peak_is_within_its_margin(tmp_path: Path, count: int, gc: str) -> None:
     script = write_script(tmp_path, RISE_AND_FALL.replace("COUNT", str(count)))
     notice = run(gc, *PEAK, script, cwd=tmp_path).stderr
-    most = re.search(r"it never passed ([\d.]+) MB", notice)
+    stated = re.search(r"at (\d+)% or more of its largest size", notice)
     report = read_heap_dump(tmp_path / "h.hprof")
-    true_bytes = count * 32 + 8 * (1 << count.bit_length())
-    assert most and float(most[1]) + 0.05 >= true_bytes / MB
-    assert report["totals"]["bytes"] > 0.7 * true_bytes
+    dumped, most = (n * 32 + 8 * (1 << n.bit_length()) for n in (count_of(report, "String"), count))
+    assert stated and int(stated[1]) <= 100 * dumped / most + 1
+    assert dumped > 5 / 8 * most - MB / 2
     assert "local in Program.main()" in report["suspects"][0]["path"]["text"]
     assert lines_of(report["suspects"][0]["origins"][0])[0] == 4
 
 
-def test_dumps_of_the_peak_are_few(tmp_path: Path) -> None:
-    script = write_script(tmp_path, RISE_AND_FALL.replace("COUNT", "200000"))
-    run(*PEAK, "--trace=t.json", script, cwd=tmp_path)
-    assert 5 < (tmp_path / "t.json").read_text().count('"Heap dump"') < 2 * 25
+@pytest.mark.parametrize(("garbage", "least", "most"), [(0, 4, 11), (20, 12, 22)])
+def test_dumps_are_fewer_where_they_would_be_most_of_the_work(
+    tmp_path: Path, garbage: int, least: int, most: int
+) -> None:
+    source = f"""
+        var seen = []
+        for (i in 1..100000) {{
+          seen.add([i])
+          for (j in 0...{garbage}) [j]
+        }}
+    """
+    run(*PEAK, "--trace=t.json", write_script(tmp_path, source), cwd=tmp_path)
+    events = json.loads((tmp_path / "t.json").read_text())
+    dumps = [e for e in events if e.get("name") == "Heap dump" and e["ph"] == "B"]
+    assert least <= len(dumps) <= most
 
 
 def test_a_heap_that_is_largest_at_the_end_is_dumped_then(tmp_path: Path) -> None:
@@ -368,3 +380,12 @@ def test_two_threads_run_out_of_memory_during_a_snapshot(tmp_path: Path) -> None
     run(*flags, write_script(tmp_path, source), cwd=tmp_path, status=70)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["h.hprof", "main.wren"]
     read_heap_dump(tmp_path / "h.hprof")
+
+
+@pytest.mark.skipif(len(LIMITS) == 1, reason="a sanitizer's shadow memory fits under no limit")
+def test_a_report_with_no_room_for_the_last_dump_has_an_earlier_one(tmp_path: Path) -> None:
+    script = write_script(tmp_path, 'var kept = []\nwhile (true) kept.add("v" * 200)')
+    command = ["sh", "-c", 'ulimit -v 200000; exec "$0" --report=r.html "$1"', NESTBOX, script]
+    notices = run_command(command, cwd=tmp_path, status=70).stderr
+    assert "no summary of the heap at the end: out of memory" in notices
+    assert "main.kept -> List" in (tmp_path / "r.html").read_text().replace("\\u003e", ">")

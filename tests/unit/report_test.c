@@ -134,7 +134,7 @@ START_TEST(each_group_of_collections_keeps_its_longest) {
     sum_ns += pauses_ns[id] = (int64_t)(next_random(&seed) % NS_PER_SECOND);
     collections_add(
         &collections,
-        &(GcRecord){.id = id, .cause = "Allocation", .timer.sum_of_pauses_ns = pauses_ns[id]});
+        &(GcRecord){.id = id, .cause = "Allocation", .timer.sum_of_pauses_ns = pauses_ns[id]}, 0);
   }
   ck_assert_int_eq(collections.totals.sum_of_pauses_ns, sum_ns);
   ck_assert_uint_eq(collections.group_count, 157);  // 156 of 64, and one of 17.

@@ -113,7 +113,7 @@ function describeAssists({ count, sum, longest }) {
  * @param {Collection} collection
  */
 function collectionDetails(run, collection) {
-  const { count, cause, thread, start, before, after, live, assists, phases } = collection;
+  const { count, cause, thread, start, before, after, live, native, assists, phases } = collection;
   const name = run.timeline.tracks.find((track) => track.id === thread)?.name;
   const survived = live > 0 ? `; the survivors take ${formatSize(live)}` : "";
   return [
@@ -122,6 +122,7 @@ function collectionDetails(run, collection) {
       ["Cause", collection.abandoned ? `${cause}; it was abandoned, and freed nothing` : cause],
       ["Marking", assists.count > 0 && describeAssists(assists)],
       ["In use", `${formatSize(before)} before, ${formatSize(after)} after${survived}`],
+      ["Native", native > 0 && `The survivors stand for ${formatSize(native)} outside the heap`],
       ["Stands for", count > 1 && `${formatCount(count)} in a row, of which it paused longest`],
     ]),
     phases.length > 0 ? waterfall("Phase", phases, false) : emptyState("No phase was timed."),
@@ -198,7 +199,12 @@ function drawCollector(section, run) {
       ),
       plot.element,
       legend(
-        { live: "Live", used: "In use", size: "Heap size", pause: "Pause" },
+        {
+          live: hasNativeBytes(gc) ? "Live, with native bytes" : "Live",
+          used: "In use",
+          size: "Heap size",
+          pause: "Pause",
+        },
         "Click or ← → chooses one",
       ),
     ),

@@ -20,7 +20,9 @@
  * @property {Profile} [profile]
  * @property {Source[]} [coverage]
  * @property {Profile} [allocations] Its weights are bytes.
- * @property {{time: number, heap?: Heap}} [peak] If the live heap was once much larger than at the end.
+ * @property {number} liveAtEnd As the collector counts bytes, which a `Heap` does not.
+ * @property {{time: number, bytes: number, most: number, heap?: Heap}} [peak] If the live heap was
+ *   once much larger than at the end. It was `bytes` at that time, and never over `most`.
  * @property {Heap} [heap]
  * @property {string} [heapError] Why there is no heap.
  */
@@ -112,6 +114,7 @@
  * @property {number} before
  * @property {number} after
  * @property {number} live
+ * @property {number} native What the survivors stand for outside the heap.
  * @property {true} [abandoned]
  * @property {Assists} assists
  * @property {Stage[]} phases With times from `start`.

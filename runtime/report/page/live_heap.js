@@ -3,19 +3,28 @@
 
 /** @typedef {{time: number, bytes: number}} LivePoint */
 
-// Survivors include the VM's own objects and a dump does not, so a smaller change means nothing.
+// Survivors include the VM's own objects and the other counts do not, so a smaller change means nothing.
 const LEAST_CHANGE = 2 ** 20;
 
 /**
- * The survivors of each collection, and what the dumps found.
+ * The survivors of each collection, and what was counted at the peak and the end. A dump's own total
+ * would not do: it is up to half as large again, and a steady heap would seem to jump at the end.
  * @param {Run} run
  * @returns {LivePoint[]}
  */
-function liveSeries({ gc, peak, heap, activity }) {
-  const points = measuredCollections(gc).map(({ start, live }) => ({ time: start, bytes: live }));
-  if (peak?.heap) points.push({ time: peak.time, bytes: reachableBytes(peak.heap) });
-  if (heap) points.push({ time: activity.end, bytes: reachableBytes(heap) });
+function liveSeries({ gc, peak, heap, liveAtEnd, activity }) {
+  const points = measuredCollections(gc).map(({ start, live, native }) => ({
+    time: start,
+    bytes: live + native,
+  }));
+  if (peak) points.push({ time: peak.time, bytes: peak.bytes });
+  if (heap || liveAtEnd > 0) points.push({ time: activity.end, bytes: liveAtEnd });
   return points.sort((a, b) => a.time - b.time);
+}
+
+/** @param {Collector} gc */
+function hasNativeBytes(gc) {
+  return gc.collections.some(({ native }) => native > 0);
 }
 
 /**
@@ -82,6 +91,27 @@ function liveTrend(run) {
     "grew",
     `stayed under ${formatSize(least + near)} until ${formatTime(calm)}, and then grew to ${formatSize(most)}`,
   );
+}
+
+/**
+ * Says why the figures of the dump on show are not those of the chart, where a reader would notice.
+ * @param {Run} run
+ * @param {Heap} heap
+ */
+function dumpCaveats(run, heap) {
+  const { peak, liveAtEnd, gc } = run;
+  const isPeak = heap === peak?.heap;
+  const live = isPeak ? peak.bytes : liveAtEnd;
+  const isLarger = (/** @type {number} */ bytes) =>
+    bytes > 1.1 * live && bytes > live + LEAST_CHANGE / 4;
+  return [
+    isPeak &&
+      isLarger(peak.most) &&
+      ` The dump was taken at ${formatSize(live)}, and the true peak was at most ${formatSize(Math.max(peak.most, liveTrend(run).most))}.`,
+    isLarger(reachableBytes(heap)) &&
+      ` A dump counts lists and strings as a JVM would, so its ${formatSize(reachableBytes(heap))} are ${formatSize(live)} in the chart.`,
+    hasNativeBytes(gc) && " Native bytes are included.",
+  ];
 }
 
 /** @param {Run} run */

@@ -25,7 +25,10 @@ function figures({ duration, profile, gc, heap }) {
     [gc.count === 1 ? "collection" : "collections", formatCount(gc.count)],
     ["longest pause", gc.count > 0 && formatTime(gc.longest)],
     ["peak heap size", formatSize(gc.peak)],
-    ["reachable at the end", heap && formatSize(reachableBytes(heap))],
+    [
+      `reachable at the end${hasNativeBytes(gc) ? ", with native bytes" : ""}`,
+      heap && formatSize(reachableBytes(heap)),
+    ],
   ];
   const items = entries.map(
     ([name, value]) => value && html("div", {}, html("dt", {}, name), html("dd", {}, value)),
@@ -220,7 +223,11 @@ function memoryFinding(run) {
     const when = peak ? "At its peak the script had" : "The script ended with";
     return {
       verdict: [verdicts[trend.shape]],
-      detail: [`${when} ${formatSize(total)} reachable, and no large pile in it. `, trend.text],
+      detail: [
+        `${when} ${formatSize(total)} reachable, and no large pile in it. `,
+        trend.text,
+        ...dumpCaveats(run, heap),
+      ],
       evidence: [chart],
     };
   }
@@ -247,6 +254,7 @@ function memoryFinding(run) {
       ...(lasting
         ? [" At the end, ", ...holderPhrase(lasting), `${formatSize(lasting.bytes)}.`]
         : []),
+      ...dumpCaveats(run, heap),
     ],
     evidence: [shown && pathView(shown), chart],
   };

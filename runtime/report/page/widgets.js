@@ -44,7 +44,8 @@ function code(text) {
  */
 function shortenedName(name) {
   const dot = name.lastIndexOf(".");
-  const parts = dot > 0 ? [name.slice(0, dot), name.slice(dot)] : [name];
+  // The style sheet keeps four characters' room for an owner, which a shorter one would not fill.
+  const parts = dot > 4 ? [name.slice(0, dot), name.slice(dot)] : [name];
   return html(
     "code",
     { class: "shortened-name", title: name },
