@@ -13,7 +13,8 @@ demo: $(BUILD)/nestbox ## Run examples/demo.wren with the diagnostics on, and wr
 	  --trace=trace.json --report=report.html $(CURDIR)/examples/demo.wren 2>gc.log \
 	  || { cat gc.log; false; }
 	@printf '\nThe hot spot, from $(DEMO)/cpu.folded\n'
-	@awk '{ count = $$NF; all += count; sub(/ [0-9]+$$/, ""); sub(/.*;/, ""); self[$$0] += count } \
+	@awk '/\[heap peak\]/ { next } \
+	  { count = $$NF; all += count; sub(/ [0-9]+$$/, ""); sub(/.*;/, ""); self[$$0] += count } \
 	  END { for (name in self) printf "  %5.1f%%  %s\n", 100 * self[name] / all, name }' \
 	  $(DEMO)/cpu.folded | sort -rn | head -n 3
 	@printf '\nThe leak, from $(DEMO)/heap.hprof\n'

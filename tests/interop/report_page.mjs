@@ -83,8 +83,10 @@ pageTest("the first screen names the hot spot and the leak", "demo", async (page
 });
 
 pageTest("every panel of the demo has something, and labelled axes", "demo", async (page) => {
-  assert.equal(await page.locator(".empty").count(), 0);
+  // The compiler's has its figures, but the demo gives it no slow place to list.
+  assert.equal(await page.locator(".empty:not(#compiler *)").count(), 0);
   const expected = {
+    "#compiler": ["of machine code"],
     "#collector": ["Time since the start", "Heap", "Pause", " MB", "GC Pause"],
     "#heap": ["demo.Receipt", "is kept alive by Map of"],
     "#timeline": ["Time since the start", "mailer", "Monday", "JNI Global Refs"],

@@ -175,8 +175,8 @@ START_TEST(recursion_counts_once_and_a_line_pays_for_its_built_ins) {
   SCOPED_BUFFER(json);
   profile_append_json(&profile, read_source, NULL, &json);
   static const char *const EXPECTED[] = {
-      "\"walk\",\"kind\":\"script\",\"source\":0,\"onLine\":10,\"line\":2,"
-      "\"self\":10,\"own\":15,\"total\":15}",
+      ("\"walk\",\"kind\":\"script\",\"source\":0,\"onLine\":10,\"line\":2,"
+       "\"self\":10,\"own\":15,\"total\":15}"),
       "\"sort\",\"kind\":\"built-in\",\"onLine\":0,\"line\":1,\"self\":5,\"own\":0,\"total\":5}",
       "\"line\":2,\"self\":10,\"total\":10}",
       "\"line\":3,\"self\":0,\"total\":15}",
