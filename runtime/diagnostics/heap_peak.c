@@ -24,6 +24,7 @@ enum {
   // The CPU time for looks that lead to no dump: so much, and one part in so many of the run.
   FIRST_BUDGET_NS = 20 * NS_PER_MS,
   BUDGET_DIVISOR = 10,
+  LEAST_TELLING_PERCENT = 50,  // Below it, the bound tells of garbage and not of the heap.
 };
 
 typedef struct HeapPeak {
@@ -175,10 +176,15 @@ static void publish_file(HeapPeak *peak) {
     return;
   }
   // A share and not a size, since a dump's readers count arrays larger than the collector does.
+  int percent = (int)(100 * peak->best.live_bytes / MAX(peak->best.most_bytes, 1));
   SCOPED_BUFFER(what);
-  buffer_printf(&what, "a dump of the heap's peak (after %s, at %d%% or more of its largest size)",
-                text_duration(peak->best.time_ns - runtime->start_ns).text,
-                (int)(100 * peak->best.live_bytes / MAX(peak->best.most_bytes, 1)));
+  buffer_printf(&what, "a dump of the heap's peak (after %s, ",
+                text_duration(peak->best.time_ns - runtime->start_ns).text);
+  if (percent >= LEAST_TELLING_PERCENT) {
+    buffer_printf(&what, "at %d%% or more of its largest size)", percent);
+  } else {
+    buffer_append_text(&what, "though a brief higher one may have been missed)");
+  }
   console_notice_wrote(buffer_text(&what), path, "nestbox heap");
 }
 

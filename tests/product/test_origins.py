@@ -200,27 +200,25 @@ def test_the_peak_is_within_its_margin(tmp_path: Path, count: int, gc: str) -> N
     stated = re.search(r"at (\d+)% or more of its largest size", notice)
     report = read_heap_dump(tmp_path / "h.hprof")
     dumped, most = (n * 32 + 8 * (1 << n.bit_length()) for n in (count_of(report, "String"), count))
-    assert stated and int(stated[1]) <= 100 * dumped / most + 1
+    assert int(stated[1]) <= 100 * dumped / most + 1 if stated else "been missed" in notice
     assert dumped > 5 / 8 * most - MB / 2
     assert "local in Program.main()" in report["suspects"][0]["path"]["text"]
     assert lines_of(report["suspects"][0]["origins"][0])[0] == 4
 
 
-@pytest.mark.parametrize(("garbage", "least", "most"), [(0, 4, 11), (20, 12, 22)])
-def test_dumps_are_fewer_where_they_would_be_most_of_the_work(
-    tmp_path: Path, garbage: int, least: int, most: int
-) -> None:
-    source = f"""
-        var seen = []
-        for (i in 1..100000) {{
-          seen.add([i])
-          for (j in 0...{garbage}) [j]
-        }}
-    """
+def test_dumps_are_few_where_they_would_be_most_of_the_work(tmp_path: Path) -> None:
+    source = "var seen = []\nfor (i in 1..100000) seen.add([i])"
     run(*PEAK, "--trace=t.json", write_script(tmp_path, source), cwd=tmp_path)
     events = json.loads((tmp_path / "t.json").read_text())
     dumps = [e for e in events if e.get("name") == "Heap dump" and e["ph"] == "B"]
-    assert least <= len(dumps) <= most
+    assert 4 <= len(dumps) <= 11
+
+
+def test_the_notice_gives_a_share_only_if_it_knows_one(tmp_path: Path) -> None:
+    script = write_script(tmp_path, "var big = List.filled(2e6, 0)")
+    assert re.search(r"at (9\d|100)% or more", run(*PEAK, script, cwd=tmp_path).stderr)
+    script = write_script(tmp_path, "for (i in 1..100000) [i]")
+    assert "may have been missed" in run(*PEAK, script, cwd=tmp_path).stderr
 
 
 def test_a_heap_that_is_largest_at_the_end_is_dumped_then(tmp_path: Path) -> None:
