@@ -27,7 +27,7 @@ void cache_drop(CodeCache *cache, const char *reason) {
 
 static bool give_up(CodeCache *cache, const char *reason) {
   cache_drop(cache, reason);
-  cache->is_unusable = true;
+  cache->refusal = reason;
   return false;
 }
 
@@ -82,7 +82,7 @@ static bool start_afresh(CodeCache *cache) {
 }
 
 bool cache_prepare(CodeCache *cache) {
-  if (cache->is_unusable || LOAD_RELAXED(cache->jit->is_stopped)) return false;
+  if (cache->refusal || LOAD_RELAXED(cache->jit->is_stopped)) return false;
   // A guard converts a value that may not be a number, and integers round like doubles only as
   // usual.
   if (fegetexcept() > 0 || fegetround() != FE_TONEAREST) {

@@ -42,8 +42,8 @@ typedef struct CodeCache {
   uint32_t generation;
   uint32_t code_generation;  // The one that the contents belong to.
   const char *drop_reason;
-  bool is_unusable;  // The system has refused it memory.
-  uint32_t warm_up;  // How often the interpreter has asked, until that is enough.
+  const char *refusal;  // Why the cache cannot be used at all, or NULL.
+  uint32_t warm_up;     // How often the interpreter has asked, until that is enough.
   uint32_t times_full;
   int64_t start_ns;  // Of the compiling in progress, or 0 if nobody observes it.
   WordMap places;    // From an instruction's address to its code, or else to a count of its visits.

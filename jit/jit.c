@@ -100,10 +100,13 @@ static bool is_known_hot(const Fiber *fiber) {
 }
 
 static uint64_t compile_entry(CodeCache *cache, const Function *function) {
-  if (!cache_prepare(cache)) return cache_is_dropped(cache) ? 0 : REFUSED;
-  Survey *survey = cache_survey(cache, function);
-  if (!survey->refusal) return (uintptr_t)stub_compile_entry(cache, survey);
-  TELL_OBSERVERS(cache, gave_up, (JitPlace){function, 0, 0, function}, survey->refusal);
+  const char *refusal = cache->refusal;
+  if (!refusal) {
+    if (!cache_prepare(cache)) return cache_is_dropped(cache) ? 0 : REFUSED;
+    Survey *survey = cache_survey(cache, function);
+    if (!(refusal = survey->refusal)) return (uintptr_t)stub_compile_entry(cache, survey);
+  }
+  TELL_OBSERVERS(cache, gave_up, (JitPlace){function, 0, 0, function}, refusal);
   return REFUSED;
 }
 

@@ -1,5 +1,6 @@
 // The compiler inside a host: its memory, its limits, and what may happen under a foreign method.
 
+#include <fenv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -94,6 +95,17 @@ START_TEST(observers_hear_of_types_classes_and_refusals) {
   ck_assert_contains(buffer_text(&told.versions), "i: integer");
   ck_assert_contains(buffer_text(&told.classes), "Box\n");
   ck_assert_str_eq(buffer_text(&told.refusals), "wide(): it has too many variables\n");
+}
+END_TEST
+
+START_TEST(observers_hear_why_a_thread_compiles_nothing) {
+  WrenVM *vm = observed_vm("--jit=on");
+  ck_assert_int_eq(fesetround(FE_UPWARD), 0);
+  const char *heard = fixture_run(vm, "for (i in 1..1e5) Result = i\nSystem.print(Result)");
+  ck_assert_int_eq(fesetround(FE_TONEAREST), 0);
+  ck_assert_str_eq(heard, "100000\n");
+  ck_assert_int_eq(told.blocks, 0);
+  ck_assert_contains(buffer_text(&told.refusals), "or rounds in its own way\n");
 }
 END_TEST
 
@@ -255,6 +267,7 @@ END_TEST
 void add_tests(TCase *tests) {
   tcase_add_test(tests, only_hot_code_is_compiled);
   tcase_add_test(tests, observers_hear_of_types_classes_and_refusals);
+  tcase_add_test(tests, observers_hear_why_a_thread_compiles_nothing);
   tcase_add_test(tests, a_function_marked_hot_is_compiled_at_its_first_call);
   tcase_add_loop_test(tests, no_page_is_writable_and_executable, 0, 2);
   tcase_add_test(tests, a_full_cache_starts_again);
