@@ -169,7 +169,7 @@ static const Snapshot *pass_arguments(Translator *t, const Send *send, Survey *s
   SlotSet pending = 0;
   FOR_EACH_SLOT (slot, t) {
     int index = slot_index(t, slot);
-    if (index < first) store_slot(t, slot);
+    if (index < first || slot->is_loose) store_slot(t, slot);
     if (index < first || index >= first + count) continue;
     RegSet *vacant = slot->type == TYPE_DOUBLE ? &doubles : &words;
     if (!*vacant) store_slot(t, slot);
@@ -239,7 +239,8 @@ void translate_return(Translator *t, Slot *value) {
     return;
   }
   if (!value->is_constant) use(t, value);
-  Slot result = *value;
+  const Slot *receiver = slot_at(t, 0);  // It is what keeps the function alive.
+  Slot result = receiver->is_constant && !receiver->is_loose ? *value : slot_loosen(*value);
   Value seen = seen_in(t, value);
   memset(slot_at(t, 0), 0, frame->survey->function->frame_size * sizeof(Slot));
   write_frames(t, MIN(position->written_frames, frame->depth - 1));

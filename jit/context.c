@@ -37,6 +37,11 @@ Slot slot_of_constant(Value value) {
   return (Slot){.constant = value, .type = type, .is_constant = true};
 }
 
+Slot slot_loosen(Slot slot) {
+  slot.is_loose = slot.is_constant && slot.type == TYPE_OBJECT && !gc_is_exact();
+  return slot;
+}
+
 Slot slot_of_counter(int64_t count) {
   return slot_of_integer(TYPE_COUNTER, (Value)(LOOP_BIAS + count), count);
 }
@@ -77,7 +82,7 @@ const Snapshot *context_save(CodeCache *cache, const Context *context) {
   for (int i = 0, end = position_slot_count(&context->position); i < end; i++) {
     if (is_blank(&context->slots[i])) continue;
     snapshot->slots[count] = context->slots[i];
-    snapshot->slots[count++].index = (uint16_t)i;
+    snapshot->slots[count++].index = (uint8_t)i;
   }
   snapshot->count = count;
   size_t size = sizeof *snapshot + count * sizeof(Slot);

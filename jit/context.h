@@ -49,7 +49,8 @@ typedef struct {
   // For the two kinds of integer: the power of 2 that bounds it, and whether it is at least 0.
   uint8_t bits;
   bool is_natural;
-  uint16_t index;  // Only in a Snapshot.
+  bool is_loose;  // See slot_loosen.
+  uint8_t index;  // Only in a Snapshot.
 } Slot;
 
 // A function as it is called along one chain of call sites, within one machine-level call.
@@ -107,6 +108,10 @@ static inline bool slot_is_unboxed(const Slot *slot) { return slot->type >= TYPE
 bool value_is_small_integer(Value value);
 
 Slot slot_of_constant(Value value);
+// A constant object is usually kept alive by a function that is running. One that may not be is
+// *loose*, and goes to the frame at once: Boehm may collect at any moment, for another thread, and
+// does not look in code.
+Slot slot_loosen(Slot slot);
 Slot slot_of_counter(int64_t count);
 // For a constant of either kind of integer.
 int64_t slot_integer(const Slot *slot);

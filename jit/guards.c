@@ -68,7 +68,8 @@ void guard_constant(Translator *t, Slot *slot, Slot constant) {
   Reg value = boxed_in_register(t, slot, REG_SCRATCH);
   guard_against(t, asm_compare(t->code, value, UNEQUAL, number((int64_t)constant.constant)),
                 TROUBLE_TYPE);
-  refine(t, slot, constant);
+  refine(t, slot, slot_loosen(constant));
+  store_loose_slots(t);
 }
 
 // Guards a word of an object, which is its class or a closure's function.

@@ -147,5 +147,6 @@ bool translate_operator(Translator *t, Send *send, const Class *class) {
     return false;
   }
   assign_constant(t, send->result, value_from_object(class));
+  *send->result = slot_loosen(*send->result);
   return true;
 }

@@ -185,6 +185,12 @@ void store_slot(Translator *t, Slot *slot) {
   slot->is_dirty = false;
 }
 
+void store_loose_slots(Translator *t) {
+  FOR_EACH_SLOT (slot, t) {
+    if (slot->is_loose) store_slot(t, slot);
+  }
+}
+
 void store_all_slots(Translator *t, RegSet kept) {
   FOR_EACH_SLOT (slot, t) {
     store_slot(t, slot);

@@ -238,6 +238,7 @@ static void begin_instruction(Translator *t, bool must_pause) {
   t->pinned = 0;
   forget_dead_slots(t);
   if (t->marks.count == 0) add_mark(t, NULL);
+  store_loose_slots(t);
   if (t->attempt.arrival != ARRIVED_ALREADY) {
     if (t->note->starts_line || t->has_called_c) translate_poll(t, STUB_POLL_AFTER);
     if (runs_only_once(t)) return leave_to_interpreter(t, "the code from here runs only once");

@@ -146,6 +146,7 @@ void assign_scratch_object(Translator *t, Slot *slot, const Class *class);
 void assign_argument(Translator *t, const Send *send, int index);
 // Makes the slot clean.
 void store_slot(Translator *t, Slot *slot);
+void store_loose_slots(Translator *t);
 // Stores every slot, and forgets those machine registers that are not in `kept`.
 void store_all_slots(Translator *t, RegSet kept);
 RegSet registers_in_slots(Translator *t);

@@ -71,7 +71,7 @@ static int weigh_slot(Translator *t, const Slot *slot, const Slot *assumed, bool
   if (memcmp(slot, assumed, offsetof(Slot, index)) == 0) return 0;
   Slot common = common_type(t->core, slot, assumed);
   if (!is_same_type(&common, assumed) || common.bits != assumed->bits ||
-      common.is_natural != assumed->is_natural) {
+      common.is_natural != assumed->is_natural || common.is_loose > assumed->is_loose) {
     return CANNOT_JOIN;
   }
   const Note *note = t->note;

@@ -107,6 +107,72 @@ def test_another_thread_may_assign_to_what_was_taken_for_a_constant(tmp_path: Pa
 
 
 @pytest.mark.parametrize(
+    ("maker", "taking"),
+    [
+        ('Meta.compileExpression("\\"Mortal\\"")', "Held[0].call()"),
+        ("define()", "Held[0].type"),
+        ("define().type", "Held[0]\nkept.toString"),
+    ],
+)
+def test_a_constant_outlives_its_source_while_another_thread_collects(
+    maker: str, taking: str, tmp_path: Path
+) -> None:
+    # Only the last turn lets go of the source, and waits. It has no path that is new. The other
+    # locals are there to overwrite each machine register.
+    source = f"""
+        import "meta" for Meta
+        import "thread" for Thread
+        var Held = [null, null]
+        var Made = [0]
+        var Goal = [0]
+        var Spare = [1]
+        class Test {{
+          static define() {{
+            class Mortal {{
+              construct new() {{ __text = "Mor" + "tal" }}
+              static toString {{ __text }}
+            }}
+            return Mortal.new()
+          }}
+          static make() {{ Held[0] = {maker} }}
+          static wipe({", ".join("abcdefghijklmnop")}) {{ a.toString }}
+          static wait(last) {{
+            var kept = {taking}
+            Held[0] = Held[last]
+            {"".join(f"var {name} = Spare[0]{chr(10)}" for name in "abcdefghi")}
+            Goal[0] = Made[0] + last * 200000
+            var turns = 0
+            while ((Made[0] - Goal[0]).min((turns = turns + 1) - 4) < 0) {{
+              {"".join(f"Spare[0] = {name}{chr(10)}" for name in "abcdefghi")}
+            }}
+            return kept
+          }}
+          static turn(n) {{
+            wipe({", ".join("0" * 16)})
+            var kept = wait((n / 200).floor)
+            if (n == 200) System.print(kept)
+          }}
+        }}
+        var churner = Thread.start {{
+          while (Goal[0] >= 0) {{
+            if (Made[0] < Goal[0]) ["junk", "junk %(Made[0] = Made[0] + 1)"]
+          }}
+        }}
+        for (round in 1..3) {{
+          Test.make()
+          for (n in 0..200) {{
+            if (n == 100) System.gc()
+            Test.turn(n)
+          }}
+        }}
+        Goal[0] = -1
+        churner.join()
+        """
+    result = run("--jit=always", "--gc=boehm", write_script(tmp_path, source))
+    assert result.stdout == "Mortal\n" * 3
+
+
+@pytest.mark.parametrize(
     "endless",
     [
         "while (true) {}",
