@@ -206,6 +206,7 @@ static void call_compiled(Translator *t, const Send *send, Survey *survey) {
 static void call_function(Translator *t, Send *send, const Function *function, const Class *class) {
   Survey *survey = cache_survey(t->cache, function);
   if (survey->refusal) return leave_to_interpreter(t, "it calls a function that is not compiled");
+  survey->is_called_often = true;
   bool is_inlined = should_inline(t, send, function);
   ensure_room(t, slot_index(t, send->window) + (int)function->frame_size);
   translate_poll(t, STUB_POLL_BEFORE);

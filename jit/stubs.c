@@ -111,6 +111,8 @@ const uint8_t *stub_compile_entry(CodeCache *cache, Survey *survey) {
   Stub stub = {.snapshot = &nothing_known, .reason = "it is hot"};
   if (survey->function->is_known_hot) stub.reason = "it was hot in an earlier run";
   if (cache->jit->options.is_eager) stub.reason = "everything is";
+  survey->is_called_often |= fiber->pc == survey->function->code && !survey->notes[0].loop &&
+                             !survey->function->is_known_hot;
   const uint8_t *start;
   return compile_at(cache, &stub, fiber->registers, cache->code_end, &start) ? start : NULL;
 }

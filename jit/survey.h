@@ -43,6 +43,7 @@ typedef struct {
   uint16_t *note_numbers;  // By offset, in units of the shortest instruction.
   uint32_t note_count;
   uint32_t return_count;
+  bool is_called_often;           // Even a script may be, if Meta has made a Fn of it.
   struct InlineFrame *own_frame;  // For when it is not inlined.
 } Survey;
 

@@ -220,7 +220,8 @@ static void forget_dead_slots(Translator *t) {
 }
 
 static bool runs_only_once(const Translator *t) {
-  return position_function(&t->context.position)->kind == FUNCTION_SCRIPT && !t->note->loop &&
+  const Survey *survey = t->context.position.frame->survey;
+  return survey->function->kind == FUNCTION_SCRIPT && !t->note->loop && !survey->is_called_often &&
          !t->cache->jit->options.is_eager;
 }
 

@@ -83,6 +83,19 @@ def test_a_loop_may_give_a_variable_its_first_value(tmp_path: Path) -> None:
     assert result.stdout == "100\n" and "main.wren:3: left compiled code" not in result.stderr
 
 
+@pytest.mark.parametrize("terms", [2, 40])  # Inlined, and too long for that.
+def test_a_formula_from_meta_stays_in_compiled_code(terms: int, tmp_path: Path) -> None:
+    source = f"""
+        import "meta" for Meta
+        var X = 0
+        var formula = Meta.compileExpression((["X"] * {terms}).join(" + "))
+        for (i in 1..1e5) X = formula.call() / {terms} + 1
+        System.print(X)
+        """
+    result = watch(tmp_path, "--jit-log", source=source)
+    assert result.stdout == "100000\n" and "; left 1 time," in result.stderr
+
+
 def test_the_log_is_bounded_however_much_is_compiled(tmp_path: Path) -> None:
     source = 'import "meta" for Meta\nfor (i in 1..21000) Meta.compileExpression("1").call()'
     run("--jit=always", "--jit-log=jit.log", write_script(tmp_path, source), cwd=tmp_path)
