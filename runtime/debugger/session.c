@@ -25,6 +25,7 @@ void session_post(Debugger *debugger, DebugEvent event) {
 
 void session_log(Debugger *debugger, const char *text) {
   if (debugger->session != SESSION_RUNNING) return;
+  debugger->is_logging = true;
   session_post(debugger, (DebugEvent){DEBUG_LOGGED, .text = text});
 }
 
@@ -40,6 +41,8 @@ static bool take_event(Debugger *debugger, DebugEvent *event, int64_t *deadline_
   if (clock_now_ns() >= debugger->pause_deadline_ns) stopping_force_pause(debugger);
   *deadline_ns = debugger->pause_deadline_ns;
   if (debugger->events.count == 0) {
+    if (debugger->is_logging) stopping_wake_held(debugger);
+    debugger->is_logging = false;
     if (!debugger->is_shutting_down) return false;
     *event = (DebugEvent){DEBUG_ENDED, .status = debugger->final_status, .text = ""};
     return true;
@@ -47,7 +50,6 @@ static bool take_event(Debugger *debugger, DebugEvent *event, int64_t *deadline_
   DebugEvent *events = debugger->events.items;
   *event = events[0];
   memmove(events, events + 1, --debugger->events.count * sizeof *events);
-  if (debugger->events.count == 0 && !debugger->is_stopped) stopping_wake_held(debugger);
   free(debugger->last_text);
   debugger->last_text = (char *)event->text;
   if (!event->text) event->text = "";
@@ -112,6 +114,7 @@ static void end_session(Debugger *debugger) {
   SCOPED_LOCK(&debugger->lock);
   for (size_t i = 0; i < debugger->events.count; i++) free((char *)debugger->events.items[i].text);
   debugger->events.count = 0;
+  debugger->is_logging = false;
   close(debugger->bell);
   debugger->bell = -1;
   if (debugger->fd >= 0) {

@@ -65,6 +65,7 @@ struct Debugger {
   bool has_client;  // Whose socket that is.
   int bell;
   ARRAY(DebugEvent) events;
+  bool is_logging;  // Threads wait until a message is shown, lest their output overtake it.
   bool is_shutting_down;
   int final_status;
 

@@ -17,8 +17,6 @@
 
 // A pause waits this long for a thread to reach a line, as a host's does in its next frame.
 enum { PAUSE_PATIENCE_MS = 200 };
-// A thread that has logged waits while the front end is this far behind.
-enum { MAX_QUEUED_EVENTS = 256 };
 
 void debugger_drop_compiled_code(UNUSED Debugger *debugger, UNUSED const char *reason) {
 #ifndef NESTBOX_NO_JIT
@@ -47,8 +45,7 @@ static bool is_told_to_end(const Thread *thread) {
 }
 
 static bool must_wait(const Debugger *debugger, const Thread *thread) {
-  return (debugger->is_stopped || debugger->events.count > MAX_QUEUED_EVENTS) &&
-         !is_told_to_end(thread);
+  return (debugger->is_stopped || debugger->is_logging) && !is_told_to_end(thread);
 }
 
 // Lets go of the lock meanwhile. The thread is left as it was found: with its error if it is

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from debugging import Transcript, debug, line_of
-from harness import run, write_script
+from harness import NESTBOX, run, run_command, write_script
 
 Debug = Callable[..., Transcript]
 
@@ -72,6 +72,13 @@ def test_a_log_message_does_not_stop(session: Debug) -> None:
     problem = "<Error at 'missing': Variable is used but not defined.>"
     assert seen.replies[1][299] == f"299: 299 {problem} x {{"
     assert seen.stdout == TOTAL
+
+
+def test_log_messages_and_output_come_in_order(tmp_path: Path) -> None:
+    script = write_script(tmp_path, "for (i in 1..50) {\n  System.print(i)\n}")
+    command = ["sh", "-c", 'exec "$@" 2>&1', "sh", NESTBOX, "--debug", script]
+    lines = run_command(command, stdin="log 2 before {i}\nc\n").stdout.splitlines()
+    assert lines[-101:-1] == [line for i in range(1, 51) for line in (f"before {i}", str(i))]
 
 
 def test_a_condition_that_fails_stops_and_says_why(session: Debug) -> None:
