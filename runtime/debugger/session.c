@@ -176,7 +176,7 @@ bool debugger_begin(Runtime *runtime, DebugFrontEnd *front_end, int fd, bool hol
   }
   debugger->has_thread = true;
   debugger->session = SESSION_RUNNING;
-  debugger->error_stops = ERRORS_UNCAUGHT;
+  STORE_RELAXED(debugger->error_stops, ERRORS_UNCAUGHT);
   debugger->is_stopped |= holds_program;
   stopping_listen(debugger);
   return true;
