@@ -15,6 +15,13 @@
 static const uint32_t INLINE_LIMITS[MAX_INLINE_DEPTH] = {400, 300, 200, 100, 60};
 enum { MAX_RECURSIVE_INLINE_SIZE = 200, MAX_INLINED_CLASSES = 3 };
 
+static bool outlives_call(Translator *t, const Send *send, const Slot *slot) {
+  if (slot_is_callers(t, slot) || slot_is_in(t, slot, slots_below(t->note->local_count)))
+    return true;
+  return slot != send->result && slot + FRAME_HEADER_SIZE < send->window &&
+         slot_is_in(t, slot, t->note[1].live);
+}
+
 // Puts the receiver and the arguments in the window, and forgets what the call does not preserve.
 static void place_arguments(Translator *t, const Send *send) {
   Slot values[1 + MAX_ARGUMENTS];
@@ -30,11 +37,8 @@ static void place_arguments(Translator *t, const Send *send) {
     values[i].is_dirty |= value != send->window + i;
     seen[i] = value == &send->operand && !value->is_constant ? UNSEEN : seen_in(t, value);
   }
-  SlotSet locals = slots_below(t->note->local_count);
   FOR_EACH_SLOT (slot, t) {
-    bool is_needed = slot != send->result && slot + FRAME_HEADER_SIZE < send->window &&
-                     slot_is_in(t, slot, t->note[1].live);
-    if (!is_needed && !slot_is_callers(t, slot) && !slot_is_in(t, slot, locals)) *slot = (Slot){0};
+    if (!outlives_call(t, send, slot)) *slot = (Slot){0};
   }
   memcpy(send->window, values, (size_t)(send->count + 1) * sizeof *values);
   memcpy(&t->seen[slot_index(t, send->window)], seen, (size_t)(send->count + 1) * sizeof *seen);
@@ -90,9 +94,27 @@ void call_primitive_plainly(Translator *t, Send *send) {
   assign_scratch(t, send->result, prediction);
 }
 
+// A collection in the allocator takes the instruction's operands for live. Those that were never
+// stored would have Boehm keep whatever the frame held before.
+static void place_arguments_for_c(Translator *t, const Send *send) {
+  SlotSet stale = 0;
+  for (int i = 0; i <= send->count && !gc_is_exact(); i++) {
+    const Slot *value = send->values[i];
+    bool is_in_window = value >= send->window && value <= send->window + send->count;
+    if (value == &send->operand || is_in_window || !value->is_dirty) continue;
+    stale |= slot_bit(slot_index(t, value));
+  }
+  place_arguments(t, send);
+  FOR_EACH_SLOT (slot, t) {
+    if (slot_set_has(stale, slot_index(t, slot)) && !outlives_call(t, send, slot)) {
+      assign_constant(t, slot, VALUE_NULL);
+    }
+  }
+}
+
 static void call_primitive(Translator *t, Send *send) {
   Assembler *a = t->code;
-  place_arguments(t, send);
+  place_arguments_for_c(t, send);
   save_frames(t, REGS_KEPT_BY_C);
   name_primitive(t, send->primitive);
   asm_move(a, REG_ARGUMENT_2, pass_slot(t, send->window));
@@ -320,7 +342,7 @@ static void call_any_method(Translator *t, Send *send) {
   Assembler *a = t->code;
   report_giving_up(t, "this call has had too many kinds of receiver, and looks up each");
   translate_poll(t, STUB_POLL_BEFORE);
-  place_arguments(t, send);
+  place_arguments_for_c(t, send);
   save_frames(t, 0);
   call_helper(t, look_up_and_call, pass_slot(t, send->window), number(send->symbol));
   Skip has_result = asm_skip(a, asm_compare(a, REG_SCRATCH, UNEQUAL, number(VALUE_ABSENT)));

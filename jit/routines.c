@@ -4,6 +4,7 @@
 
 // How many calls deep the machine stack may get, at 16 bytes each. A host's may be small.
 enum { MAX_MACHINE_CALLS = 512 };
+enum { STUB_STACK_TO_CLEAR = 768 };
 
 // No value is in a register between two functions, so any will do.
 #define PC ((Reg)__builtin_ctzll(REGS_KEPT_BY_C))
@@ -147,6 +148,10 @@ static void write_stub_routine(CodeCache *cache, Assembler *a) {
   asm_move(a, REG_ARGUMENT_2, in(REG_STACK));
   asm_call_c(a, pointer(stub_reached));
   asm_pop(a, STUB_SAVED_REGS);
+  // Or those values would lie in the gaps of later C frames, where Boehm would find and keep them.
+  for (ptrdiff_t offset = -STUB_STACK_TO_CLEAR; offset < 0; offset += sizeof(Value)) {
+    asm_store(a, BITS_64, at(REG_STACK, offset), number(0));
+  }
   asm_jump_to(a, REG_SCRATCH);
 }
 

@@ -82,14 +82,14 @@ def test_the_table_and_its_places(tmp_path: Path) -> None:
 
 
 def test_prof_rows_and_the_report(tmp_path: Path) -> None:
-    write_script(tmp_path, "class R {\nstatic go() {\nfor (i in 0...2e7) {}\n}\n}", "a/u.wren")
+    write_script(tmp_path, "class R {\nstatic go() {\nfor (i in 0...1e8) {}\n}\n}", "a/u.wren")
     write_script(tmp_path, (tmp_path / "a/u.wren").read_text(), "b/u.wren")
     source = """
         import "meta" for Meta
         import "./a/u" for R as A
         import "./b/u" for R as B
         [A.go(), B.go()]
-        Meta.eval("for (i in 0...2e7) {}" + " // " + "evaluated".toString)
+        Meta.eval("for (i in 0...1e8) {}" + " // " + "evaluated".toString)
     """
     write_script(tmp_path, source)
     run("--profile=p.prof", "main.wren", cwd=tmp_path)

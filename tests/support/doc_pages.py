@@ -14,7 +14,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import IS_CONCURRENT, ROOT, environment, run_command
+from harness import CHOSEN_JIT, IS_CONCURRENT, ROOT, environment, run_command
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 TOUR = ROOT / "docs/tour"
@@ -105,6 +105,7 @@ def check_sessions(page: Path, build: Path, folder: Path) -> None:
     (folder / "build/nestbox").symlink_to(build / "nestbox")
     env = {"PATH": f"{folder / 'build'}:{environment()['PATH']}", "LC_ALL": "C"}
     env["NESTBOX_OPTIONS"] = "--gc=boehm" if IS_CONCURRENT else ""  # A page names any other.
+    env["NESTBOX_OPTIONS"] += " --jit=on" if CHOSEN_JIT else ""
     for session in filter(is_repeatable, sessions(page)):
         for command in session:
             shell = ["bash", "-c", 'exec bash -c "$0" 2>&1', command.line]
