@@ -25,6 +25,7 @@ TSAN_UNIT_TESTS := $(addprefix build/tsan/tests/,safepoint_test life_cycle_test)
 
 tsan: ## Check the runtime's own state for data races with ThreadSanitizer
 	$(MAKE) VARIANT=tsan build/tsan/nestbox build/tsan/tests/libthreads_probe.so \
-	  build/tsan/bench/game_host $(TSAN_UNIT_TESTS)
+	  build/tsan/bench/game_host build/tsan/examples/game $(TSAN_UNIT_TESTS)
 	@set -e; for test in $(TSAN_UNIT_TESTS); do $(TSAN_RUN) $$test; done
 	$(TSAN_RUN) $(PYTEST) -n $(TEST_JOBS) $(addprefix tests/product/test_,threads.py shutdown.py concurrent.py)
+	$(TSAN_RUN) $(PYTEST) -n $(TEST_JOBS) tests/product/test_debugger_attach.py -k 'not boehm'
