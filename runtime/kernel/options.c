@@ -353,8 +353,9 @@ static bool follow_pattern(Options *options, const PathPattern *pattern, Error *
 bool options_fix_paths(Options *options, Error *error) {
   FOR_EACH_OPTION (spec) {
     char **path = path_of(options, spec);
-    if (!path || !*path) continue;
-    if (is_parents_file(*path) && !add_process_id(path, error)) return false;
+    if (!path) continue;
+    if (*path && is_parents_file(*path) && !add_process_id(path, error)) return false;
+    if (!*path) continue;
     PathPattern pattern = {.spec = spec, .text = output_path_fix(*path)};
     if (pattern.text) pattern.folder_length = strlen(pattern.text) - strlen(*path);
     if (!pattern.text || !ARRAY_PUSH(&options->patterns, pattern)) {

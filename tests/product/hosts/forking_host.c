@@ -67,7 +67,9 @@ static void await_child(void) {
 
 static _Noreturn void be_child(int way, const char *options) {
   alarm(PATIENCE_SECONDS);
-  while (way == BE_KILLED) pause();
+  if (way == BE_KILLED) {
+    for (;;) pause();
+  }
   dprintf(STDOUT_FILENO, "%d %d\n", getpid(), way);
   if (way == USE_AND_FREE || way == USE_AND_EXIT || way == FORK_AGAIN) interpret(vm, child_script);
   if (way == FORK_AGAIN) {
