@@ -94,7 +94,8 @@ def test_prof_rows_and_the_report(tmp_path: Path) -> None:
     write_script(tmp_path, source)
     run("--profile=p.prof", "main.wren", cwd=tmp_path)
     assert read_prof(tmp_path / "p.prof").keys() >= {"a/u.R.go()", "b/u.R.go()"}
-    run("--report=r.html", "main.wren", cwd=tmp_path)
+    # With --jit=always the report names the first module as it runs, and a name once shown is kept.
+    run("--jit=on", "--report=r.html", "main.wren", cwd=tmp_path)
     page = (tmp_path / "r.html").read_text().replace("\\/", "/")
     for text in ('"a/u.R.go()"', '"a/u.wren"', '"b/u.wren"', "{} // evaluated"):
         assert text in page
