@@ -114,16 +114,18 @@ static ucontext_t scheduler, jobs[2], *running;
 
 static void yield(void) { swapcontext(running, &scheduler); }
 
+static void make_job(int i) {
+  static char stacks[2][64 << 10];
+  getcontext(&jobs[i]);
+  jobs[i].uc_stack = (stack_t){.ss_sp = stacks[i], .ss_size = sizeof stacks[i]};
+  jobs[i].uc_link = &scheduler;
+  makecontext(&jobs[i], play, 0);
+}
+
 // Each game is left in the middle of its foreign method while the other runs.
 static void play_on_coroutines(void) {
-  static char stacks[2][64 << 10];
   in_pause = yield;
-  for (int i = 0; i < 2; i++) {
-    getcontext(&jobs[i]);
-    jobs[i].uc_stack = (stack_t){.ss_sp = stacks[i], .ss_size = sizeof stacks[i]};
-    jobs[i].uc_link = &scheduler;
-    makecontext(&jobs[i], play, 0);
-  }
+  for (int i = 0; i < 2; i++) make_job(i);
   for (int i = 0; i < 2 * (FRAMES + 1); i++) swapcontext(&scheduler, running = &jobs[i % 2]);
 }
 
