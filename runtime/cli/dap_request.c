@@ -9,9 +9,13 @@
 typedef enum { TEXT, NUMBER, BOOLEAN, SOURCE, TEXTS, OBJECTS, ENVIRONMENT } Type;
 
 static const char *const TYPE_NAMES[] = {
-    [TEXT] = "a string with no NUL", [NUMBER] = "a whole number from 0 to 2147483647",
-    [BOOLEAN] = "true or false", [SOURCE] = "an object", [TEXTS] = "an array of strings",
-    [OBJECTS] = "an array of objects", [ENVIRONMENT] = "an object of strings",
+    [TEXT] = "a string with no NUL",
+    [NUMBER] = "a whole number from 0 to 2147483647",
+    [BOOLEAN] = "true or false",
+    [SOURCE] = "an object",
+    [TEXTS] = "an array of strings",
+    [OBJECTS] = "an array of objects",
+    [ENVIRONMENT] = "an object of strings",
 };
 
 typedef struct {
@@ -64,8 +68,9 @@ static bool add_items(Buffer *out, const Member *list, const json_t *array, Erro
     const json_t *item = json_array_get(array, i);
     buffer_append_byte(out, '\0');
     if (list->type == OBJECTS) dap_add_field(out, list->name, "");
-    if (list->type == TEXTS ? !add_text(out, list->name, item)
-                            : !json_is_object(item) || !add_members(out, item, IN_BREAKPOINT, error)) {
+    if (list->type == TEXTS
+            ? !add_text(out, list->name, item)
+            : !json_is_object(item) || !add_members(out, item, IN_BREAKPOINT, error)) {
       return false;
     }
   }
@@ -111,7 +116,8 @@ static bool add_request(Buffer *out, const json_t *request, Error *error) {
   error->message[0] = '\0';
   if (!add_members(out, request, ENVELOPE, error)) return false;
   const char *type = json_string_value(json_object_get(request, "type"));
-  if (!type || strcmp(type, "request") != 0 || !json_is_string(json_object_get(request, "command"))) {
+  if (!type || strcmp(type, "request") != 0 ||
+      !json_is_string(json_object_get(request, "command"))) {
     return error_set(error, "the message is not a request");
   }
   const json_t *arguments = json_object_get(request, "arguments");

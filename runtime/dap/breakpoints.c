@@ -53,8 +53,9 @@ static DapBreakpoint *want(DapSession *session, uint32_t source, DapFields item,
 static bool replace_all(DapSession *session, const char *name, Error *error) {
   uint32_t source = interner_add(&session->sources, name, strlen(name));
   if (source == INTERNER_FAILED) return error_out_of_memory(error);
-  for (size_t i = 0; i < session->breakpoints.count; i++) session->breakpoints.items[i].is_wanted = false;
-  FOR_EACH_DAP_ITEM (item, session->request, "breakpoints") want(session, source, item, error);
+  for (size_t i = 0; i < session->breakpoints.count; i++)
+    session->breakpoints.items[i].is_wanted = false;
+  FOR_EACH_DAP_ITEM(item, session->request, "breakpoints") want(session, source, item, error);
   for (size_t i = 0; i < session->breakpoints.count; i++) {
     DapBreakpoint *breakpoint = &session->breakpoints.items[i];
     if (breakpoint->source != source || breakpoint->is_wanted || !breakpoint->id) continue;
@@ -65,7 +66,7 @@ static bool replace_all(DapSession *session, const char *name, Error *error) {
 
   Buffer *out = &session->reply;
   json_open(out, "breakpoints", '[');
-  FOR_EACH_DAP_ITEM (item, session->request, "breakpoints") {
+  FOR_EACH_DAP_ITEM(item, session->request, "breakpoints") {
     json_open(out, NULL, '{');
     const DapBreakpoint *breakpoint = want(session, source, item, error);
     if (breakpoint) {
@@ -93,7 +94,7 @@ bool dap_set_function_breakpoints(DapSession *session, Error *error) {
 
 bool dap_set_exception_breakpoints(DapSession *session, Error *error) {
   ErrorStops stops = ERRORS_NONE;
-  FOR_EACH_DAP_ITEM (item, session->request, "filters") {
+  FOR_EACH_DAP_ITEM(item, session->request, "filters") {
     const char *filter = dap_text(item, "filters");
     if (strcmp(filter, "all") == 0) {
       stops = ERRORS_ALL;

@@ -8,7 +8,8 @@ enum { MAX_PARKED_FIBERS = 100, MAX_FRAMES = 10000, MAX_CHILDREN = 10000 };
 // Nothing in Wren begins with a colon.
 static const char WHY[] = ":why ";
 
-static DebugPage page_of(const DapSession *session, const char *first, const char *count, size_t most) {
+static DebugPage page_of(const DapSession *session, const char *first, const char *count,
+                         size_t most) {
   size_t wanted = dap_number(session->request, count, 0) ?: most;
   return (DebugPage){dap_number(session->request, first, 0), MIN(wanted, most)};
 }
@@ -61,8 +62,9 @@ static void add_frame(void *context, const DebugFrame *frame) {
 
 bool dap_stack_trace(DapSession *session, UNUSED Error *error) {
   json_open(&session->reply, "stackFrames", '[');
-  size_t total = debugger_visit_frames(session->debugger, dap_number(session->request, "threadId", 0),
-                            page_of(session, "startFrame", "levels", MAX_FRAMES), add_frame, session);
+  size_t total = debugger_visit_frames(
+      session->debugger, dap_number(session->request, "threadId", 0),
+      page_of(session, "startFrame", "levels", MAX_FRAMES), add_frame, session);
   json_close(&session->reply, ']');
   json_count(&session->reply, "totalFrames", total);
   return true;
@@ -126,7 +128,8 @@ static void add_variable(void *session, const DebugVariable *variable) {
 bool dap_scopes(DapSession *session, Error *error) {
   DebugHandle frame = dap_number(session->request, "frameId", 0);
   json_open(&session->reply, "scopes", '[');
-  bool succeeded = debugger_visit_children(session->debugger, frame, WHOLE_PAGE, add_scope, session, error);
+  bool succeeded =
+      debugger_visit_children(session->debugger, frame, WHOLE_PAGE, add_scope, session, error);
   json_close(&session->reply, ']');
   return succeeded;
 }
@@ -141,7 +144,8 @@ bool dap_variables(DapSession *session, Error *error) {
   bool is_cut = count && page.count == MAX_CHILDREN && page.first + page.count < *count &&
                 dap_number(session->request, "count", 0) != MAX_CHILDREN;
   json_open(&session->reply, "variables", '[');
-  if (!debugger_visit_children(session->debugger, parent, page, add_variable, session, error)) return false;
+  if (!debugger_visit_children(session->debugger, parent, page, add_variable, session, error))
+    return false;
   if (is_cut) add_variable(session, &(DebugVariable){"...", "more items follow", .type = ""});
   json_close(&session->reply, ']');
   return true;

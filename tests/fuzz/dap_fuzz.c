@@ -12,7 +12,7 @@ static void walk(Buffer *bytes) {
   SCOPED_BUFFER(response);
   dap_begin_response(&response, request, dap_text(request, "expression"));
   CHECK(dap_is_response(&response), "a response is not taken for one");
-  FOR_EACH_DAP_ITEM (item, request, "breakpoints") {
+  FOR_EACH_DAP_ITEM(item, request, "breakpoints") {
     CHECK(dap_text(item, "breakpoints"), "an item does not begin with its list's name");
     dap_number(item, "line", 0);
   }
