@@ -21,7 +21,7 @@ static struct {
   int callbacks;  // See world_suspend_for_callback. They are all on one thread, nested.
   pthread_t callback_thread;
   Condition callback_ended;
-} world = {.callback_ended = {PTHREAD_COND_INITIALIZER}};
+} world = {.callback_ended = {.handle = PTHREAD_COND_INITIALIZER}};
 
 // Stopping
 

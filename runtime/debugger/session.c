@@ -209,8 +209,8 @@ static bool start(Runtime *runtime, Error *error) {
   if (!debugger) return error_out_of_memory(error);
   *debugger = (Debugger){
       .runtime = runtime,
-      .listener = {STOPPING_HANDLERS, debugger},
-      .watchdog = {"Debug watchdog", evaluate_enforce_deadlines, debugger, runtime->trace},
+      .listener = {STOPPING_HANDLERS, .context = debugger},
+      .watchdog = {"Debug watchdog", evaluate_enforce_deadlines, debugger, .trace = runtime->trace},
       .bell = -1,
       .is_stopped = runtime->options.debug_wait,
       .pause_deadline_ns = NO_DEADLINE,

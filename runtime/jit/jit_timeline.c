@@ -32,7 +32,8 @@ static void on_compiled(UNUSED void *context, Thread *thread, const JitBlock *bl
 }
 
 static void on_dropped(UNUSED void *context, Thread *thread, size_t size, const char *reason) {
-  SEND_EVENT(thread->list, EVENT_MACHINE_CODE_DROPPED, thread, .machine_code = {reason, size});
+  SEND_EVENT(thread->list, EVENT_MACHINE_CODE_DROPPED, thread,
+             .machine_code = {reason, .size = size});
   SCOPED_BUFFER(detail);
   buffer_printf(&detail, "%zu bytes, because %s", size, reason);
   trace_add(trace_of(thread), (TraceEvent){.kind = TRACE_INSTANT,
