@@ -311,8 +311,9 @@ static Value push_frame(Thread *thread, const Function *function) {
 static Value look_up_and_call(Thread *thread, Value *args, Symbol symbol) {
   const Class *class = class_of(&thread->core, args[0]);
   const Method *method = class_find_method(class, symbol);
-  if (LIKELY(method->kind == METHOD_BYTECODE)) return push_frame(thread, method->function);
-  switch (method->kind) {
+  MethodKind kind = method_kind(method);
+  if (LIKELY(kind == METHOD_BYTECODE)) return push_frame(thread, method->function);
+  switch (kind) {
     case METHOD_GETTER: return LOAD_RELAXED(as_instance(args[0])->fields[method->field]);
     case METHOD_SETTER:
       HEAP_STORE(as_instance(args[0])->fields[method->field], args[1]);
@@ -378,10 +379,10 @@ void translate_send(Translator *t, Send *send) {
   if (!class) return call_any_method(t, send);
 
   const Method *method = class_find_method(class, send->symbol);
-  if (method->kind != METHOD_PRIMITIVE) {
+  if (method_kind(method) != METHOD_PRIMITIVE) {
     TELL_OBSERVERS(t->cache, saw_class, position_place(&t->context.position), class);
   }
-  switch (method->kind) {
+  switch (method_kind(method)) {
     case METHOD_BYTECODE: return call_function(t, send, method->function, NULL);
     case METHOD_CONSTRUCTOR:
       return call_function(t, send, method->function, as_class(receiver->constant));

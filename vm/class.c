@@ -41,7 +41,7 @@ void class_set_method(Class *class, Symbol symbol, Method method) {
 static void copy_methods(Class *class, const Class *superclass, bool those_at_home) {
   for (size_t i = 0; i < class_slot_count(superclass); i++) {
     const Method *method = &superclass->methods[i];
-    if (method->kind == METHOD_NONE) continue;
+    if (method_kind(method) == METHOD_NONE) continue;
     bool is_at_home = method == class_home_slot(superclass, method->symbol);
     if (is_at_home == those_at_home) *class_claim_slot(class, method->symbol) = *method;
   }

@@ -111,10 +111,11 @@ ALWAYS_INLINE const Method *class_home_slot(const Class *class, Symbol symbol) {
 // The commonest call checks the symbol and the kind at once, since the rest of that word is zero.
 ALWAYS_INLINE bool method_is_bytecode_for(const Method *method, Symbol symbol) {
   _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the symbol must be the low half");
-  uint64_t word;
-  memcpy(&word, method, sizeof word);
-  return word == symbol;
+  return LOAD_RELAXED(*(const uint64_t *)method) == symbol;
 }
+
+// It can change at any time, since another thread may set or clear a getter's mark (marks.h).
+ALWAYS_INLINE MethodKind method_kind(const Method *method) { return LOAD_RELAXED(method->kind); }
 
 // Returns the slot that has the symbol, or else a free one, whose kind is METHOD_NONE. The step is
 // odd, so it leads to every slot, and scattered, so it leaves a run of taken ones at once.

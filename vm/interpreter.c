@@ -168,13 +168,13 @@ COLD static Value import_variable(Thread *thread, const Module *module, const St
     ARRIVE(0);                                                                          \
   }
 
-#define INVOKE(class, receiver)                                                                   \
-  {                                                                                               \
-    method = class_home_slot(class, symbol);                                                      \
-    if (LIKELY(method_is_bytecode_for(method, symbol))) ENTER(method->function);                  \
-    if (UNLIKELY(method->symbol != symbol)) goto probe_further;                                   \
-    if (method->kind == METHOD_GETTER) CALL_RESULT(as_instance(receiver)->fields[method->field]); \
-    goto invoke_other;                                                                            \
+#define INVOKE(class, receiver)                                                  \
+  {                                                                              \
+    method = class_home_slot(class, symbol);                                     \
+    if (LIKELY(method_is_bytecode_for(method, symbol))) ENTER(method->function); \
+    if (UNLIKELY(method->symbol != symbol)) goto probe_further;                  \
+    if (method_kind(method) != METHOD_GETTER) goto invoke_other;                 \
+    CALL_RESULT(as_instance(receiver)->fields[method->field]);                   \
   }
 
 #define CALL_HANDLER(name, copy_arguments)               \
@@ -591,7 +591,7 @@ InterpreterExit interpret(Thread *thread, Value *result, bool follows_hot_code) 
       ENTER(method->function);
     }
     method = class_find_method(superclass, symbol);
-    if (UNLIKELY(method->kind == METHOD_NONE)) {
+    if (UNLIKELY(method_kind(method) == METHOD_NONE)) {
       RESULT_OR_FAIL(raise_missing_method(thread, superclass, symbol));
     }
     pc += sizeof *op;
@@ -676,11 +676,12 @@ probe_further:
   method = class_find_method(class_of(&thread->core, callee[0]), symbol);
 
 invoke_any:
-  if (method->kind == METHOD_BYTECODE) ENTER(method->function);
-  if (method->kind == METHOD_GETTER) CALL_RESULT(as_instance(callee[0])->fields[method->field]);
+  if (method_kind(method) == METHOD_BYTECODE) ENTER(method->function);
+  if (method_kind(method) == METHOD_GETTER)
+    CALL_RESULT(as_instance(callee[0])->fields[method->field]);
 
 invoke_other:
-  if (method->kind == METHOD_PRIMITIVE) {
+  if (method_kind(method) == METHOD_PRIMITIVE) {
     SAVE_AT(pc);
     STORE_RELAXED(thread->primitive, method->primitive);
     Value outcome = method->primitive->run(thread, callee);
@@ -689,7 +690,7 @@ invoke_other:
     if (outcome == VALUE_FAILED) goto fail;
     goto switched;
   }
-  if (method->kind == METHOD_CONSTRUCTOR) {
+  if (method_kind(method) == METHOD_CONSTRUCTOR) {
     Class *class = as_class(callee[0]);
     Instance *instance = gc_allocate_quickly(&thread->allocator, GC_SCANNED, instance_size(class));
     if (UNLIKELY(!instance)) {
@@ -701,11 +702,11 @@ invoke_other:
     callee[0] = value_from_object(instance);
     ENTER(method->function);
   }
-  if (method->kind == METHOD_SETTER) {
+  if (method_kind(method) == METHOD_SETTER) {
     HEAP_STORE(as_instance(callee[0])->fields[method->field], callee[1]);
     CALL_RESULT(callee[1]);
   }
-  if (method->kind == METHOD_CALL_CLOSURE) {
+  if (method_kind(method) == METHOD_CALL_CLOSURE) {
     if (as_closure(callee[0])->function->arity <= method->argument_count) {
       ENTER(as_closure(callee[0])->function);
     }

@@ -48,7 +48,7 @@ static void visit_instance(const Visit *visit, const Instance *instance) {
 static void visit_methods(const Visit *visit, const Class *class) {
   for (size_t i = 0; i < class_slot_count(class); i++) {
     const Method *method = &class->methods[i];
-    if (method->kind != METHOD_PRIMITIVE && method->function) {
+    if (method_kind(method) != METHOD_PRIMITIVE && method->function) {
       internal(visit, method->function, "method");
     }
   }
