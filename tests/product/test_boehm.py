@@ -20,6 +20,10 @@ class Node {
 }
 """
 
+# ASan leaves the address of a thread's stack's end in its own storage at the top of that stack,
+# where we cannot clear it. Boehm takes it for the first object of the next mapping.
+BESIDE_THREADS = ["--gc=concurrent"] if BUILD.name == "asan" else []
+
 
 # Which object lies next to the thread's stack depends on how large the heap was by then.
 @pytest.mark.parametrize("backlog", [60_000, 100_000, 140_000])
@@ -35,7 +39,7 @@ def test_a_queue_stays_small_beside_a_thread(backlog: int) -> None:
     }}
     System.gc()
     System.print(Debug.heapStats["usedBytes"])"""
-    assert int(run("-e", source).stdout) < 10e6
+    assert int(run(*BESIDE_THREADS, "-e", source).stdout) < 10e6
 
 
 def test_a_queue_stays_small_beside_a_dead_register() -> None:
@@ -62,7 +66,7 @@ def test_a_dropped_chain_is_freed(threads: int) -> None:
     chain = null
     System.gc()
     System.print(Debug.heapStats["usedBytes"])"""
-    assert int(run("-e", source).stdout) < 2e6
+    assert int(run(*BESIDE_THREADS, "-e", source).stdout) < 2e6
 
 
 @pytest.mark.parametrize("megabytes", [8, 12, 16, 20])
