@@ -16,13 +16,13 @@ static const char SOURCE[] =
     "    ten(steps)\n"
     "  }\n"
     "  static sixty(steps) {\n"
-    "    for (i in 0...steps) i * 3\n"
+    "    for (i in 0...steps) __x = (i * 3).sqrt\n"
     "  }\n"
     "  static thirty(steps) {\n"
-    "    for (i in 0...steps) i * 3\n"
+    "    for (i in 0...steps) __x = (i * 3).sqrt\n"
     "  }\n"
     "  static ten(steps) {\n"
-    "    for (i in 0...steps) i * 3\n"
+    "    for (i in 0...steps) __x = (i * 3).sqrt\n"
     "  }\n"
     "}\n";
 
