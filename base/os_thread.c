@@ -65,19 +65,27 @@ bool os_threads_fence(void) {
   return syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 
+enum { SHORTEST_SLICE_NS = 100000 };
+
+typedef struct {  // The kernel's sched_attr, whose header clashes with the C library's.
+  uint32_t size, policy;
+  uint64_t flags;
+  int32_t nice;
+  uint32_t priority;
+  uint64_t slice_ns, deadline_ns, period_ns;
+} Scheduling;
+
+static bool get_scheduling(int kernel_id, Scheduling *out) {
+  *out = (Scheduling){0};
+  return syscall(SYS_sched_getattr, kernel_id, out, sizeof *out, 0) == 0;
+}
+
 // Linux lets a thread that is running finish its time slice, which takes milliseconds, unless the
 // one that wakes has asked for a shorter slice. And it delays a timer to fire it along with others.
 void os_thread_ask_for_prompt_wakes(void) {
-  enum { SHORTEST_SLICE_NS = 100000 };
-  struct {  // The kernel's sched_attr, whose header clashes with the C library's.
-    uint32_t size, policy;
-    uint64_t flags;
-    int32_t nice;
-    uint32_t priority;
-    uint64_t slice_ns, deadline_ns, period_ns;
-  } attributes = {0};
+  Scheduling attributes;
   prctl(PR_SET_TIMERSLACK, 1UL);
-  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
+  if (!get_scheduling(0, &attributes)) return;
   attributes.slice_ns = SHORTEST_SLICE_NS;
   // Among real-time threads only priority counts, and this one has inherited its starter's.
   if (attributes.priority > 0) attributes.priority++;
@@ -86,6 +94,19 @@ void os_thread_ask_for_prompt_wakes(void) {
 
 void os_thread_ask_for_late_wakes(void) {
   sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+}
+
+int os_thread_core(void) { return sched_getcpu(); }
+
+// A kernel that ignores slices reports none.
+void os_thread_share_core(int kernel_id, int core) {
+  Scheduling own, other;
+  if (!get_scheduling(0, &own) || own.policy != SCHED_OTHER || own.slice_ns == 0) return;
+  if (!get_scheduling(kernel_id, &other) || other.slice_ns <= own.slice_ns) return;
+  if (other.policy != SCHED_OTHER && other.policy != SCHED_BATCH) return;
+  cpu_set_t cores = {0};
+  CPU_SET(core, &cores);
+  sched_setaffinity(0, sizeof cores, &cores);
 }
 
 size_t os_thread_core_count(void) {

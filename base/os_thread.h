@@ -37,6 +37,12 @@ void os_thread_ask_for_prompt_wakes(void);
 // The opposite: when woken, it never takes the processor from its waker.
 void os_thread_ask_for_late_wakes(void);
 
+// The processor that the calling thread is on, or -1. This makes no system call.
+int os_thread_core(void);
+// Keeps a caller that has asked for prompt wakes on `core`, where another thread runs. Does nothing
+// if it would then have to wait for that thread.
+void os_thread_share_core(int kernel_id, int core);
+
 // How many processors the calling thread may run on, or 0 if that is not known.
 size_t os_thread_core_count(void);
 

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/daemon.h"
 #include "base/os_load.h"
+#include "base/os_thread.h"
 #include "gc/events.h"
 #include "profiler/sampler/meter.h"
 #include "profiler/sampler/origins.h"
@@ -64,6 +65,11 @@ typedef struct {
   int64_t unclaimed;  // Time or bytes that no sample has stood for yet.
 } Slot;
 
+typedef struct {
+  int kernel_id;  // 0 for nobody.
+  int core;
+} Whereabouts;
+
 struct Sampler {
   Vm *vm;
   SampledScheduler scheduler;
@@ -76,6 +82,8 @@ struct Sampler {
   Slot slots[MAX_SINKS];
   ActivityFinder finder;
   uint64_t draws;
+  Whereabouts running;   // Of the last thread that answered for itself.
+  Whereabouts followed;  // What the sampler's thread last made of that.
 };
 
 static SampledThread *sampled_of(const Thread *thread) {
@@ -196,6 +204,7 @@ static void answer(void *context, const Event *event) {
     if (is_for_time(slot)) pay_account(sampler, slot, thread, has_collected);
   }
   sampled->owes = false;
+  if (is_runnable(thread)) sampler->running = (Whereabouts){thread->kernel_id, os_thread_core()};
   condition_broadcast(&sampler->answered);
 }
 
@@ -339,8 +348,7 @@ static int64_t schedule(Sampler *sampler, int64_t tick_ns, int64_t shortest_ns) 
 }
 
 // Running threads are asked last, so that they find our lock free and need not sleep on it.
-static int64_t tick(void *context, int64_t now_ns) {
-  Sampler *sampler = context;
+static int64_t sample_threads(Sampler *sampler, int64_t now_ns) {
   ThreadList *list = sampler->vm->threads;
   SCOPED_LOCK(&list->lock);
   int64_t shortest_ns = charge_threads(sampler, now_ns);
@@ -349,6 +357,23 @@ static int64_t tick(void *context, int64_t now_ns) {
   FOR_EACH_THREAD (thread, list) {
     if (sampled_of(thread) && sampled_of(thread)->is_to_be_asked) ask(thread);
   }
+  return deadline_ns;
+}
+
+// Holds no lock while it moves, since it may have to wait for the new core.
+static void follow_running_thread(Sampler *sampler) {
+  mutex_lock(&sampler->lock);
+  Whereabouts running = sampler->running;
+  Whereabouts followed = sampler->followed;
+  sampler->followed = running;
+  mutex_unlock(&sampler->lock);
+  if (running.kernel_id == followed.kernel_id && running.core == followed.core) return;
+  os_thread_share_core(running.kernel_id, running.core);
+}
+
+static int64_t tick(void *sampler, int64_t now_ns) {
+  int64_t deadline_ns = sample_threads(sampler, now_ns);
+  follow_running_thread(sampler);
   return deadline_ns;
 }
 
@@ -451,6 +476,7 @@ static bool wake_daemon(Sampler *sampler, Error *error) {
   if (!daemon) return error_out_of_memory(error);
   *daemon = (Daemon){"sampler", tick, .context = sampler, .is_punctual = true};
   daemon_init(daemon);
+  sampler->followed = (Whereabouts){0};
   if (daemon_wake(daemon, error)) {
     sampler->daemon = daemon;
   } else {

@@ -18,6 +18,11 @@
 // tick, every 4 ms or so; and counting down in the thread costs time in every loop, and sees only
 // the places that count.
 //
+// The sampler's thread also keeps to the core of the thread that it samples. A processor runs
+// hundreds of instructions ahead of a slow one, so a request from another core is found by a later
+// poll, often in another method. Taking the core interrupts the thread at its first unfinished
+// instruction, and it goes on from there with the request in place.
+//
 // The sampler does not wait for answers, as that would cost each thread a wake-up call, and let a
 // slow thread hold up the samples of the others. A thread that is busy in C code just owes more,
 // and it cannot move on before it has paid, so the time goes to the right place. The one barrier is

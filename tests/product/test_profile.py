@@ -1,6 +1,7 @@
 """--profile and --alloc-profile: do they tell the truth, and is the last batch always written?"""
 
 import math
+import os
 import re
 import resource
 import signal
@@ -23,6 +24,7 @@ from profile_support import (
 from whole_files import read_prof
 
 FAST = "--profile-interval=200us"
+KERNEL = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
 
 
 def profile(folder: Path, source: str, *options: str, flag: str = "--profile") -> Stacks:
@@ -269,6 +271,26 @@ def test_a_thread_in_a_long_method_starves_no_other(tmp_path: Path) -> None:
     assert weight_under(stacks, "List.indexOf(_)") > 0.5 * weight_under(stacks, "[thread searcher]")
     main = Stacks({stack: weight for stack, weight in stacks.items() if "Work.all(_)" in stack})
     assert_known_shares(main)
+
+
+@pytest.mark.skipif(KERNEL < (6, 12), reason="An older kernel would keep the sampler waiting")
+def test_the_sampler_follows_the_script_from_core_to_core(tmp_path: Path) -> None:
+    with start("--profile=p.folded", write_script(tmp_path, ENDLESS), cwd=tmp_path) as process:
+        process.wait_for_line("ready")
+
+        def cores_of_samplers() -> list[set[int]]:
+            threads = Path(f"/proc/{process.pid}/task").glob("*/comm")
+            names = {int(each.parent.name): each.read_text() for each in threads}
+            return [os.sched_getaffinity(id) for id in names if names[id] == "sampler\n"]
+
+        def move_script(core: int) -> None:
+            os.sched_setaffinity(process.pid, {core})
+            wait_until(lambda: cores_of_samplers() == [{core}])
+
+        for core in sorted(os.sched_getaffinity(0))[:2] * 2:
+            move_script(core)
+        process.send_signal(signal.SIGTERM)
+        assert process.finish().returncode == -signal.SIGTERM
 
 
 def test_the_table_quotes_a_script_that_has_no_file() -> None:
