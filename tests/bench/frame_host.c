@@ -8,6 +8,7 @@
 #include <time.h>
 #include <wren.h>
 
+// Each step waits for the last, so that a loop's speed does not depend on where its code lies.
 static const char SOURCE[] =
     "class Game {\n"
     "  static frame(steps) {\n"
@@ -16,13 +17,16 @@ static const char SOURCE[] =
     "    ten(steps)\n"
     "  }\n"
     "  static sixty(steps) {\n"
-    "    for (i in 0...steps) __x = (i * 3).sqrt\n"
+    "    var x = 0\n"
+    "    for (i in 0...steps) x = (x + i).sqrt\n"
     "  }\n"
     "  static thirty(steps) {\n"
-    "    for (i in 0...steps) __x = (i * 3).sqrt\n"
+    "    var x = 0\n"
+    "    for (i in 0...steps) x = (x + i).sqrt\n"
     "  }\n"
     "  static ten(steps) {\n"
-    "    for (i in 0...steps) __x = (i * 3).sqrt\n"
+    "    var x = 0\n"
+    "    for (i in 0...steps) x = (x + i).sqrt\n"
     "  }\n"
     "}\n";
 
