@@ -296,6 +296,8 @@ void asm_jump(Assembler *a, Flags flags, const uint8_t *target) {
   put(a, B | distance(a, target, 26));
 }
 
+void asm_align_jump(UNUSED Assembler *a) {}
+
 void asm_jump_to(Assembler *a, Reg target) { encode(a, BR, 0, target, 0); }
 
 void asm_call(Assembler *a, const uint8_t *target) {

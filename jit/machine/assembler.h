@@ -168,6 +168,8 @@ Flags asm_multiply_overflows(Assembler *a, Reg to, Reg left, Source right);
 enum { MAX_JUMP_SIZE = 16 };
 
 void asm_jump(Assembler *a, Flags flags, const uint8_t *target);
+// Pads the code, if this processor would be slow at a conditional jump here. Keeps the flags.
+void asm_align_jump(Assembler *a);
 void asm_jump_to(Assembler *a, Reg target);
 // The machine stack is aligned for C everywhere, so a callee needs no prologue.
 void asm_call(Assembler *a, const uint8_t *target);

@@ -203,10 +203,18 @@ void asm_multiply_high(Assembler *a, Reg to, Reg left, uint64_t right) {
   asm_move(a, to, in(RDX));
 }
 
+// Before Ice Lake, Intel's processors take four times as long to divide 64 bits as 32.
 void asm_remainder(Assembler *a, Reg to, Reg left, Reg right) {
   asm_move(a, RAX, in(left));
+  asm_integer(a, ASM_OR, BITS_64, RDX, left, in(right));
+  shift(a, BITS_64, SHR, RDX, number(32));
+  Skip if_narrow = asm_skip(a, CONDITIONS[EQUAL]);
   alu(a, BITS_32, XOR, RDX, in(RDX));
   encode(a, BITS_64, WIDE, DIV, right);
+  Skip done = asm_skip(a, ALWAYS);
+  asm_land(a, if_narrow);
+  encode(a, BITS_32, WIDE, DIV, right);
+  asm_land(a, done);
   asm_move(a, to, in(RDX));
 }
 
@@ -331,6 +339,19 @@ static void pop(Assembler *a, Reg reg) { put_opcode(a, BITS_32, 0x58 + low(reg),
 void asm_jump(Assembler *a, Flags flags, const uint8_t *target) {
   put_opcode(a, BITS_32, flags == ALWAYS ? 0xe9 : 0x0f80 + flags, 0, 0, 0);
   put_distance(a, target);
+}
+
+// Skylake and its kin decode a jump anew each time if it touches the end of 32 bytes of code, as
+// may the comparison that is fused with it. One byte of padding parts those two.
+void asm_align_jump(Assembler *a) {
+  static const int64_t NOPS[] = {0, 0x90, 0x9066, 0x1f0f, 0x401f0f, 0x441f0f, 0x441f0f66};
+  if (!__builtin_cpu_is("skylake") && !__builtin_cpu_is("skylake-avx512") &&
+      !__builtin_cpu_is("cascadelake") && !__builtin_cpu_is("cooperlake")) {
+    return;
+  }
+  size_t offset = (uintptr_t)asm_here(a) % 32;
+  size_t size = offset >= 26 ? 32 - offset : offset < 4;
+  put(a, NOPS[size], size);
 }
 
 void asm_jump_to(Assembler *a, Reg target) { encode(a, BITS_32, INDIRECT, JMP, target); }

@@ -53,6 +53,18 @@ def test_the_stack_overflows_at_the_same_depth(limit: int, tmp_path: Path) -> No
     assert len({(result.stdout, result.stderr) for result in results}) == 1
 
 
+def test_remainders_on_both_sides_of_32_bits(tmp_path: Path) -> None:
+    edges = [1, 7, 2**32 - 1, 2**32, 2**32 + 1, 2**40 + 3, 2**50 - 1]
+    source = f"""
+        var edges = {edges}
+        var sum = 0
+        for (i in 0...300) for (a in edges) for (b in edges) sum = (sum + a % b) % 1000000007
+        System.print(sum)
+        """
+    expected = 300 * sum(a % b for a in edges for b in edges) % 1000000007
+    assert compiled(tmp_path, source).stdout == f"{expected}\n"
+
+
 def test_spin_waits_end(tmp_path: Path) -> None:
     source = """
         import "thread" for Thread
