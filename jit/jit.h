@@ -34,6 +34,7 @@ typedef struct {
   size_t code_limit;  // For each thread, in bytes. 0 gives the most, which is 4 MB.
   // For Linux's perf, which names only anonymous memory, and each address only once.
   bool keeps_addresses;
+  bool is_unpadded;  // For a listing, which is then the same on each processor of a family.
 } JitOptions;
 
 // Tells whether this processor and this build can run compiled code.

@@ -18,7 +18,7 @@ static void aim(Assembler *a, const Stub *stub, const uint8_t *target) {
 }
 
 void stub_add(CodeCache *cache, Assembler *a, Stub stub) {
-  if (stub.flags != ALWAYS) asm_align_jump(a);
+  if (stub.flags != ALWAYS && !cache->jit->options.is_unpadded) asm_align_jump(a);
   stub.site = (uint32_t)(asm_here(a) - cache->code_start);
   stub.opcode = marked_opcode_at(stub.snapshot->position.pc);
   aim(a, &stub, stub_code(cache, cache->stub_count));

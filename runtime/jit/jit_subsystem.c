@@ -15,6 +15,7 @@ static bool is_wanted(const Runtime *runtime) { return !jit_why_off(runtime); }
 static bool start(Runtime *runtime, Error *error) {
   const Options *options = &runtime->options;
   runtime->jit = jit_new(runtime->vm, (JitOptions){.is_eager = options->jit == JIT_ALWAYS,
+                                                   .is_unpadded = options->machine_code.is_on,
                                                    .keeps_addresses = options->perf_map});
   return runtime->jit || error_out_of_memory(error);
 }
