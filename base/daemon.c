@@ -71,7 +71,10 @@ static bool request_stop(Daemon *daemon) {
 }
 
 void daemon_stop(Daemon *daemon) {
-  if (request_stop(daemon)) pthread_join(daemon->handle, NULL);
+  if (!request_stop(daemon)) return;
+  // It may have kept to a core that a real-time thread has since taken.
+  if (daemon->is_punctual) os_thread_lend_cores(daemon->handle);
+  pthread_join(daemon->handle, NULL);
 }
 
 void daemon_abandon(Daemon *daemon) {

@@ -99,14 +99,30 @@ void os_thread_ask_for_late_wakes(void) {
 int os_thread_core(void) { return sched_getcpu(); }
 
 // A kernel that ignores slices reports none.
-void os_thread_share_core(int kernel_id, int core) {
+static bool can_take_core_from(int kernel_id) {
   Scheduling own, other;
-  if (!get_scheduling(0, &own) || own.policy != SCHED_OTHER || own.slice_ns == 0) return;
-  if (!get_scheduling(kernel_id, &other) || other.slice_ns <= own.slice_ns) return;
-  if (other.policy != SCHED_OTHER && other.policy != SCHED_BATCH) return;
-  cpu_set_t cores = {0};
-  CPU_SET(core, &cores);
-  sched_setaffinity(0, sizeof cores, &cores);
+  return get_scheduling(0, &own) && get_scheduling(kernel_id, &other) &&
+         own.policy == SCHED_OTHER && other.policy == SCHED_OTHER && own.slice_ns > 0 &&
+         own.slice_ns < other.slice_ns;
+}
+
+void os_thread_share_core(int kernel_id, int core) {
+  static _Thread_local cpu_set_t first_cores;
+  static _Thread_local bool is_sharing;
+  if (can_take_core_from(kernel_id)) {
+    cpu_set_t one = {0};
+    CPU_SET(core, &one);
+    is_sharing = is_sharing || sched_getaffinity(0, sizeof first_cores, &first_cores) == 0;
+    if (is_sharing) sched_setaffinity(0, sizeof one, &one);
+  } else if (is_sharing) {
+    is_sharing = sched_setaffinity(0, sizeof first_cores, &first_cores) != 0;
+  }
+}
+
+void os_thread_lend_cores(pthread_t handle) {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) != 0) return;
+  pthread_setaffinity_np(handle, sizeof cores, &cores);
 }
 
 size_t os_thread_core_count(void) {

@@ -39,9 +39,11 @@ void os_thread_ask_for_late_wakes(void);
 
 // The processor that the calling thread is on, or -1. This makes no system call.
 int os_thread_core(void);
-// Keeps a caller that has asked for prompt wakes on `core`, where another thread runs. Does nothing
-// if it would then have to wait for that thread.
+// Keeps a caller that has asked for prompt wakes on `core`, where another thread runs. If it would
+// have to wait for that thread there, it gets back the cores that it had at first.
 void os_thread_share_core(int kernel_id, int core);
+// Lets a thread that is about to be joined run wherever the caller may.
+void os_thread_lend_cores(pthread_t handle);
 
 // How many processors the calling thread may run on, or 0 if that is not known.
 size_t os_thread_core_count(void);

@@ -82,8 +82,7 @@ struct Sampler {
   Slot slots[MAX_SINKS];
   ActivityFinder finder;
   uint64_t draws;
-  Whereabouts running;   // Of the last thread that answered for itself.
-  Whereabouts followed;  // What the sampler's thread last made of that.
+  Whereabouts running;  // Of the last thread to answer for itself since the last tick.
 };
 
 static SampledThread *sampled_of(const Thread *thread) {
@@ -364,11 +363,9 @@ static int64_t sample_threads(Sampler *sampler, int64_t now_ns) {
 static void follow_running_thread(Sampler *sampler) {
   mutex_lock(&sampler->lock);
   Whereabouts running = sampler->running;
-  Whereabouts followed = sampler->followed;
-  sampler->followed = running;
+  sampler->running = (Whereabouts){0};
   mutex_unlock(&sampler->lock);
-  if (running.kernel_id == followed.kernel_id && running.core == followed.core) return;
-  os_thread_share_core(running.kernel_id, running.core);
+  if (running.kernel_id) os_thread_share_core(running.kernel_id, running.core);
 }
 
 static int64_t tick(void *sampler, int64_t now_ns) {
@@ -476,7 +473,6 @@ static bool wake_daemon(Sampler *sampler, Error *error) {
   if (!daemon) return error_out_of_memory(error);
   *daemon = (Daemon){"sampler", tick, .context = sampler, .is_punctual = true};
   daemon_init(daemon);
-  sampler->followed = (Whereabouts){0};
   if (daemon_wake(daemon, error)) {
     sampler->daemon = daemon;
   } else {

@@ -274,7 +274,7 @@ def test_a_thread_in_a_long_method_starves_no_other(tmp_path: Path) -> None:
 
 
 @pytest.mark.skipif(KERNEL < (6, 12), reason="An older kernel would keep the sampler waiting")
-def test_the_sampler_follows_the_script_from_core_to_core(tmp_path: Path) -> None:
+def test_the_sampler_shares_the_core_of_an_ordinary_thread(tmp_path: Path) -> None:
     with start("--profile=p.folded", write_script(tmp_path, ENDLESS), cwd=tmp_path) as process:
         process.wait_for_line("ready")
 
@@ -289,6 +289,8 @@ def test_the_sampler_follows_the_script_from_core_to_core(tmp_path: Path) -> Non
 
         for core in sorted(os.sched_getaffinity(0))[:2] * 2:
             move_script(core)
+        os.sched_setscheduler(process.pid, os.SCHED_BATCH, os.sched_param(0))
+        wait_until(lambda: cores_of_samplers() == [os.sched_getaffinity(0)])
         process.send_signal(signal.SIGTERM)
         assert process.finish().returncode == -signal.SIGTERM
 
