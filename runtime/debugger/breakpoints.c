@@ -47,7 +47,13 @@ static Breakpoint *find(const Debugger *debugger, uint32_t number) {
   return NULL;
 }
 
-bool breakpoint_exists(const Debugger *debugger, uint32_t number) { return find(debugger, number); }
+static Breakpoint *find_again(const Debugger *debugger, BreakpointId id) {
+  return id.era == debugger->breakpoint_era ? find(debugger, id.number) : NULL;
+}
+
+bool breakpoint_exists(const Debugger *debugger, BreakpointId id) {
+  return find_again(debugger, id);
+}
 
 // Adding and removing
 
@@ -137,6 +143,7 @@ void breakpoints_free(Debugger *debugger) {
   free(debugger->breakpoints.items);
   memset(&debugger->breakpoints, 0, sizeof debugger->breakpoints);
   debugger->last_breakpoint = 0;
+  debugger->breakpoint_era++;
 }
 
 BreakpointStatus debugger_breakpoint_status(Debugger *debugger, uint32_t breakpoint) {
@@ -337,7 +344,7 @@ bool debugger_apply_breakpoints(Debugger *debugger, Error *error) {
 
 // What a hit needs of a breakpoint, which may be removed while its expressions run.
 typedef struct {
-  uint32_t number;
+  BreakpointId id;
   Buffer condition, message;
 } Hit;
 
@@ -351,8 +358,8 @@ static bool counts_at(Debugger *debugger, const Breakpoint *breakpoint, const Pl
 static bool next_hit(Debugger *debugger, const Place *place, Hit *hit) {
   SCOPED_LOCK(&debugger->lock);
   FOR_EACH_BREAKPOINT(each, debugger) {
-    if (each->number <= hit->number || !counts_at(debugger, each, place)) continue;
-    hit->number = each->number;
+    if (each->number <= hit->id.number || !counts_at(debugger, each, place)) continue;
+    hit->id = (BreakpointId){debugger->breakpoint_era, each->number};
     buffer_truncate(&hit->condition, 0);
     buffer_truncate(&hit->message, 0);
     buffer_append_text(&hit->condition, each->condition ?: "");
@@ -369,9 +376,9 @@ static bool next_hit(Debugger *debugger, const Place *place, Hit *hit) {
   return false;
 }
 
-static bool count_hit(Debugger *debugger, uint32_t number) {
+static bool count_hit(Debugger *debugger, BreakpointId id) {
   SCOPED_LOCK(&debugger->lock);
-  Breakpoint *breakpoint = find(debugger, number);
+  Breakpoint *breakpoint = find_again(debugger, id);
   if (!breakpoint) return false;
   uint64_t count = ++breakpoint->status.hit_count;
   if (breakpoint->hit_test == '%') return count % breakpoint->hit_number == 0;
@@ -418,8 +425,9 @@ static void log_message(Debugger *debugger, Thread *thread, const Place *place, 
   session_log(debugger, text.bytes);
 }
 
-uint32_t breakpoints_hit(Debugger *debugger, Thread *thread, const Place *place, Buffer *problem) {
-  uint32_t stops_for = 0;
+BreakpointId breakpoints_hit(Debugger *debugger, Thread *thread, const Place *place,
+                             Buffer *problem) {
+  BreakpointId stops_for = {0};
   Hit hit = {0};
   while (next_hit(debugger, place, &hit)) {
     Error error;
@@ -428,10 +436,10 @@ uint32_t breakpoints_hit(Debugger *debugger, Thread *thread, const Place *place,
                        : VALUE_TRUE;
     if (is_met == VALUE_FAILED) {
       if (problem->length == 0) buffer_printf(problem, "Its condition failed: %s", error.message);
-      stops_for = hit.number;
-    } else if (!is_falsy(is_met) && count_hit(debugger, hit.number)) {
+      stops_for = hit.id;
+    } else if (!is_falsy(is_met) && count_hit(debugger, hit.id)) {
       if (hit.message.length > 0) log_message(debugger, thread, place, hit.message.bytes);
-      if (hit.message.length == 0 && !stops_for) stops_for = hit.number;
+      if (hit.message.length == 0 && !stops_for.number) stops_for = hit.id;
     }
   }
   buffer_free(&hit.condition);

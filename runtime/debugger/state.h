@@ -80,6 +80,7 @@ struct Debugger {
   Step step;
   ARRAY(struct Breakpoint *) breakpoints;
   uint32_t last_breakpoint;
+  uint32_t breakpoint_era;       // How often their numbers have started again.
   uint64_t fiber_entering_loop;  // See breakpoints.c.
 
   // The rest is the session thread's own.
@@ -127,7 +128,12 @@ bool step_has_arrived(const Step *step, const Thread *thread, const Place *place
 void step_before_instruction(Debugger *debugger, const Thread *thread, const Place *place);
 void step_after_failure(Debugger *debugger, const Thread *thread, const Fiber *fiber);
 
-bool breakpoint_exists(const Debugger *debugger, uint32_t number);
+// A thread may get round to its hit only in a later session, where the number is another's.
+typedef struct {
+  uint32_t era, number;
+} BreakpointId;
+
+bool breakpoint_exists(const Debugger *debugger, BreakpointId id);
 // Gives a function the marks that the breakpoints and the step call for, and no others.
 // `context` is the debugger.
 void breakpoints_mark(void *context, Function *function);
@@ -151,8 +157,9 @@ void variable_set_in_frame(Debugger *debugger, const Place *frame, const char *n
 extern EventHandler *const STOPPING_HANDLERS[EVENT_COUNT];
 
 // Tests and counts the breakpoints at the thread's place, and logs their messages. Returns the one
-// to stop for, or 0. `problem` says why, if that is a condition's fault.
-uint32_t breakpoints_hit(Debugger *debugger, Thread *thread, const Place *place, Buffer *problem);
+// to stop for, or number 0. `problem` says why, if that is a condition's fault.
+BreakpointId breakpoints_hit(Debugger *debugger, Thread *thread, const Place *place,
+                             Buffer *problem);
 
 // Tells whether a front end's name for a text is that of the function's.
 bool source_is_named(const Function *function, const char *name);

@@ -139,14 +139,15 @@ static const DebugWatcher *wait_for_turn(Debugger *debugger, Thread *thread) {
   return debugger->watcher;
 }
 
-static void decide(Debugger *debugger, Thread *thread, const Place *place, DebugEvent hit,
-                   bool is_wanted) {
+static void decide(Debugger *debugger, Thread *thread, const Place *place, BreakpointId hit,
+                   const char *problem, bool is_wanted) {
   SCOPED_LOCK(&debugger->lock);
-  if (debugger->watcher && !is_wanted && !hit.breakpoint) return;
+  if (debugger->watcher && !is_wanted && !hit.number) return;
   while (must_wait(debugger, thread)) hold(debugger, thread);
   const Step *step = &debugger->step;
-  if (breakpoint_exists(debugger, hit.breakpoint)) {
-    stop_here(debugger, thread, hit);
+  if (breakpoint_exists(debugger, hit)) {
+    stop_here(debugger, thread,
+              (DebugEvent){.reason = STOP_BREAKPOINT, .breakpoint = hit.number, .text = problem});
   } else if (is_wanted || step_has_arrived(step, thread, place)) {
     SCOPED_BUFFER(returned);
     if (!is_wanted && step->returned != VALUE_ABSENT) variable_describe(step->returned, &returned);
@@ -172,12 +173,11 @@ static void arrive(void *context, const Event *event) {
   Place place = place_of(thread);
   bool is_wanted = watcher && watcher->wants_stop(thread);
   SCOPED_BUFFER(problem);
-  DebugEvent hit = {.reason = STOP_BREAKPOINT};
+  BreakpointId hit = {0};
   if ((marks & MARK_DEBUGGER) && (!watcher || watcher->heeds_breakpoints(thread))) {
-    hit.breakpoint = breakpoints_hit(debugger, thread, &place, &problem);
+    hit = breakpoints_hit(debugger, thread, &place, &problem);
   }
-  hit.text = problem.bytes;
-  decide(debugger, thread, &place, hit, is_wanted);
+  decide(debugger, thread, &place, hit, problem.bytes, is_wanted);
   if (watcher) watcher->goes_on(thread);
 }
 

@@ -187,6 +187,35 @@ def test_a_hosts_frame_loop_with_fibers(tmp_path: Path) -> None:
     assert result.stdout.endswith("2 spawned, 0 alive\n")
 
 
+def test_a_hit_from_an_earlier_session_is_not_taken_for_a_new_breakpoint(tmp_path: Path) -> None:
+    source = """
+        import "io" for Stdout
+        var Gate = [false]
+        var Wait = Fn.new {
+          System.print("waiting")
+          Stdout.flush()
+          while (!Gate[0]) {}
+          return true
+        }
+        System.print("ready")
+        Stdout.flush()
+        while (true) {
+          Gate.add(1)
+          Gate.removeAt(1)
+        }
+    """
+    with running(tmp_path, source) as vm:
+        open_socket(vm)
+        with Client(vm) as client:
+            client.ask("b 12 if Wait.call()")
+            client.send("c")
+            vm.wait_for_line("waiting")
+        with Client(vm) as client:
+            assert client.ask("b 13") == ["Breakpoint 1 at main:13"]
+            assert client.ask("p Gate[0] = true") == ["true"]
+            assert line_of(client.ask("c")) == 13
+
+
 @pytest.mark.parametrize("jit", ["off", "always"])
 @pytest.mark.parametrize("gc", ["boehm", "concurrent"])
 def test_200_sessions_change_nothing_that_is_printed(tmp_path: Path, gc: str, jit: str) -> None:
