@@ -44,6 +44,8 @@ UNCHECKED static void unlock_heap(void) {
 LOCKED(void *, malloc, (size_t size), size)
 LOCKED(void *, calloc, (size_t count, size_t size), count, size)
 LOCKED(void *, realloc, (void *block, size_t size), block, size)
+LOCKED(void *, reallocarray, (void *block, size_t count, size_t size), block, count, size)
+LOCKED(char *, realpath, (const char *path, char *real), path, real)
 LOCKED(char *, strdup, (const char *text), text)
 LOCKED(char *, strndup, (const char *text, size_t length), text, length)
 
