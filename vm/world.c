@@ -18,6 +18,7 @@ uint32_t world_cycle;
 static struct {
   Thread *caller;  // Of the pause, or NULL.
   bool has_caller_waited;
+  ThreadState state_before_waiting;
   int callbacks;  // See world_suspend_for_callback. They are all on one thread, nested.
   pthread_t callback_thread;
   Condition callback_ended;
@@ -46,18 +47,21 @@ static bool begin(GcAllocator *allocator, GcPurpose purpose) {
   Thread *caller = allocator ? (Thread *)((char *)allocator - offsetof(Thread, allocator)) : NULL;
   bool must_wait = !try_lock();
   if (must_wait && purpose == GC_TRY_TO_STOP) return false;
-  if (must_wait && caller) thread_set_state(caller, THREAD_SUSPENDED);
+  ThreadState state = THREAD_NATIVE;
+  if (must_wait && caller) state = thread_set_state(caller, THREAD_SUSPENDED);
   if (must_wait) mutex_lock(&world_lock);
   if (purpose == GC_WAIT_TO_STOP) world_await_callbacks();
   world.caller = caller;
   world.has_caller_waited = must_wait && caller;
+  world.state_before_waiting = state;
   return true;
 }
 
 static void end(void) {
   Thread *waiter = world.has_caller_waited ? world.caller : NULL;
+  ThreadState state = world.state_before_waiting;
   mutex_unlock(&world_lock);
-  if (waiter) thread_set_state(waiter, THREAD_RUNNABLE);
+  if (waiter) thread_set_state(waiter, state);
 }
 
 static bool is_last(void) { return !world_first || !world_first->next_in_world; }

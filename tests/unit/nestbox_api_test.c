@@ -367,6 +367,21 @@ START_TEST(a_dumps_callback_may_fork_and_collect_while_another_thread_waits_to) 
 }
 END_TEST
 
+static bool dump_the_other(void *context, UNUSED const void *bytes, UNUSED size_t length) {
+  const Rivalry *rivalry = context;
+  return nestboxDumpHeapToCallback(rivalry->other, append, fresh_text());
+}
+
+// The inner dump finds the world taken, as it would in another thread's pause.
+START_TEST(a_dump_that_had_to_wait_holds_up_no_later_pause) {
+  Rivalry rivalry = {.other = wrenNewVM(NULL), .rival_forks = _i};
+  WrenVM *vm = fixture_vm("");
+  fixture_run(vm, "var kept = (1..1e5).map {|n| [n] }.toList");  // More than a buffer holds.
+  ck_assert(nestboxDumpHeapToCallback(vm, dump_the_other, &rivalry));
+  ck_assert_int_eq(pthread_join(start_thread(stop_the_world, &rivalry), NULL), 0);
+}
+END_TEST
+
 START_TEST(reports_go_to_a_callback) {
   WrenVM *vm = fixture_vm("");
   fixture_evaluate(vm, "Resource.new(1)");
@@ -550,6 +565,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, dumps_hold_what_only_the_host_holds);
   tcase_add_loop_test(tests, a_dumps_callback_may_fork_and_collect_while_another_thread_waits_to, 0,
                       2);
+  tcase_add_loop_test(tests, a_dump_that_had_to_wait_holds_up_no_later_pause, 0, 2);
   tcase_add_test(tests, reports_go_to_a_callback);
   tcase_add_test(tests, a_profile_can_start_and_stop);
   tcase_add_test(tests, a_recording_can_be_controlled);
