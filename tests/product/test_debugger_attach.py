@@ -20,8 +20,13 @@ def open_socket(vm: Process, awaited_frame: str = "") -> None:
 def test_ctl_attaches_to_a_vm_that_was_started_with_no_flags(tmp_path: Path) -> None:
     with running(tmp_path, BUSY) as vm:
         open_socket(vm, "Work.spin()(main.wren:9)")
-        commands = "threads\nt 2\nup\nbt\np kept.count\nb 9\n"
-        seen = tidy(run("ctl", vm.pid, "debug", stdin=commands).stderr)
+        with start("ctl", vm.pid, "debug") as ctl:
+            ctl.send("threads\n")  # They are listed in the order in which they got to run.
+            number = ctl.wait_for_line(r"\d +spinner$", stream="stderr").split()[-2]
+            ctl.send(f"t {number}\nup\nbt\np kept.count\nb 9\n")
+            result = ctl.finish()
+        assert result.returncode == 0
+        seen = tidy(result.stderr)
         assert "#0 Work.spin() at main:9" in seen
         assert "1234" in seen
         finish(vm)
