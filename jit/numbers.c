@@ -169,7 +169,7 @@ static void assign_remainder(Translator *t, const Send *send, Reg dividend, int 
   Source divisor = use_source(t, send->values[1]);
   Reg result = take_register(t, TYPE_INTEGER);
   if (divisor.reg) {
-    asm_remainder(a, result, dividend, divisor.reg);
+    asm_divide(a, ASM_REMAINDER, result, dividend, divisor.reg);
     note_latency(t, result, true);
   } else if (divisor.number & (divisor.number - 1)) {
     divide_by_constant(a, REG_SCRATCH_2, dividend, (uint64_t)divisor.number);
@@ -206,12 +206,17 @@ static bool modulo(Translator *t, Send *send, UNUSED int variant) {
   return true;
 }
 
-// Tells whether nothing sees the quotient before it is rounded down.
+// Tells whether nothing sees the quotient before it is rounded down, which for one that is not
+// negative `truncate` does too.
 static bool is_floored(Translator *t, const Send *send) {
-  const Op_FLOOR *next = (const Op_FLOOR *)t->next;
-  return next->opcode == OP_FLOOR && slot_at(t, next->operand) == send->result &&
-         next->operand >= t->note[1].local_count &&
-         (next->result == next->operand || !slot_set_has(t->note[2].live, next->operand));
+  const Op_FLOOR *unary = (const Op_FLOOR *)t->next;
+  const Op_CALL *call = (const Op_CALL *)t->next;
+  bool is_call = call->opcode == OP_CALL && call->symbol == SYMBOL_TRUNCATE;
+  if (!is_call && unary->opcode != OP_FLOOR) return false;
+  int operand = is_call ? call->receiver : unary->operand;
+  int result = is_call ? call->result : unary->result;
+  return slot_at(t, operand) == send->result && operand >= t->note[1].local_count &&
+         (result == operand || !slot_set_has(t->note[2].live, operand));
 }
 
 // Guards that the quotient is whole, if it is wanted so and likely to be, as when an even number is
@@ -228,16 +233,30 @@ static bool is_exact_halving(Translator *t, const Send *send) {
   return true;
 }
 
+static void assign_quotient(Translator *t, const Send *send) {
+  Reg dividend = use(t, send->values[0]);
+  Source divisor = use_source(t, send->values[1]);
+  Reg result = take_register(t, TYPE_INTEGER);
+  if (divisor.reg) {
+    asm_divide(t->code, ASM_QUOTIENT, result, dividend, divisor.reg);
+    note_latency(t, result, true);
+  } else {
+    divide_by_constant(t->code, result, dividend, (uint64_t)divisor.number);
+  }
+  assign_integer(t, send, result, send->values[0]->bits, true);
+  Value *seen = &t->seen[slot_index(t, send->result)];
+  if (*seen != UNSEEN) *seen = value_from_number(floor(as_number(*seen)));
+}
+
 static bool divide(Translator *t, Send *send, UNUSED int variant) {
   Slot *x = send->values[0], *y = send->values[1];
   if (!learn_numbers(t, send)) return false;
-  if (is_positive_constant(y) && (is_floored(t, send) || is_exact_halving(t, send)) &&
-      learn_division(t, send)) {
-    Reg dividend = use(t, x), result = take_register(t, TYPE_INTEGER);
-    divide_by_constant(t->code, result, dividend, (uint64_t)slot_integer(y));
-    assign_integer(t, send, result, x->bits, true);
-    Value *seen = &t->seen[slot_index(t, send->result)];
-    if (*seen != UNSEEN) *seen = value_from_number(floor(as_number(*seen)));
+  // A variable divisor gains too little to pay for converting the dividend.
+  bool wants_integers =
+      y->is_constant ? is_positive_constant(y) && (is_floored(t, send) || is_exact_halving(t, send))
+                     : x->type == TYPE_INTEGER && is_floored(t, send);
+  if (wants_integers && learn_division(t, send)) {
+    assign_quotient(t, send);
   } else if (t->is_finished) {
     return false;
   } else if (is_positive_constant(y) && __builtin_popcountll(slot_integer(y)) == 1) {

@@ -28,6 +28,7 @@
   X(GREATER_EQUAL, ">=(_)")    \
   X(NEGATE, "-")               \
   X(FLOOR, "floor")            \
+  X(TRUNCATE, "truncate")      \
   X(ABS, "abs")                \
   X(SQRT, "sqrt")              \
   X(INCLUSIVE_RANGE, "..(_)")  \

@@ -200,7 +200,8 @@ void asm_multiply_high(Assembler *a, Reg to, Reg left, uint64_t right) {
   encode(a, WIDE | UMULH, to, left, in_register(a, number((int64_t)right)));
 }
 
-void asm_remainder(Assembler *a, Reg to, Reg left, Reg right) {
+void asm_divide(Assembler *a, DivisionResult wanted, Reg to, Reg left, Reg right) {
+  if (wanted == ASM_QUOTIENT) return encode(a, WIDE | UDIV, to, left, right);
   encode(a, WIDE | UDIV, X16, left, right);
   encode(a, WIDE | MSUB | (left & 31U) << 10, to, X16, right);
 }

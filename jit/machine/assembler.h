@@ -130,9 +130,11 @@ static inline void asm_add(Assembler *a, Reg to, Reg left, Source right) {
   asm_integer(a, ASM_ADD, BITS_64, to, left, right);
 }
 
+typedef enum { ASM_QUOTIENT, ASM_REMAINDER } DivisionResult;
+
 // These two are unsigned, and take no scratch register as an operand, since they overwrite both.
 void asm_multiply_high(Assembler *a, Reg to, Reg left, uint64_t right);
-void asm_remainder(Assembler *a, Reg to, Reg left, Reg right);
+void asm_divide(Assembler *a, DivisionResult wanted, Reg to, Reg left, Reg right);
 
 typedef enum { ASM_NEGATE, ASM_ABS, ASM_SQRT, ASM_FLOOR, ASM_CEIL, ASM_TRUNCATE } UnaryOperation;
 

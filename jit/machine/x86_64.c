@@ -204,7 +204,7 @@ void asm_multiply_high(Assembler *a, Reg to, Reg left, uint64_t right) {
 }
 
 // Before Ice Lake, Intel's processors take four times as long to divide 64 bits as 32.
-void asm_remainder(Assembler *a, Reg to, Reg left, Reg right) {
+void asm_divide(Assembler *a, DivisionResult wanted, Reg to, Reg left, Reg right) {
   asm_move(a, RAX, in(left));
   asm_integer(a, ASM_OR, BITS_64, RDX, left, in(right));
   shift(a, BITS_64, SHR, RDX, number(32));
@@ -215,7 +215,7 @@ void asm_remainder(Assembler *a, Reg to, Reg left, Reg right) {
   asm_land(a, if_narrow);
   encode(a, BITS_32, WIDE, DIV, right);
   asm_land(a, done);
-  asm_move(a, to, in(RDX));
+  asm_move(a, to, in(wanted == ASM_QUOTIENT ? RAX : RDX));
 }
 
 // Doubles

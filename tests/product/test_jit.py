@@ -65,6 +65,37 @@ def test_remainders_on_both_sides_of_32_bits(tmp_path: Path) -> None:
     assert compiled(tmp_path, source).stdout == f"{expected}\n"
 
 
+@pytest.mark.parametrize("rounding", ["floor", "truncate"])
+@pytest.mark.parametrize("divisor", ["b", "7"])
+def test_rounded_quotients_of_whole_numbers(rounding: str, divisor: str, tmp_path: Path) -> None:
+    edges = [1, 7, 2**32 - 1, 2**32, 2**32 + 1, 2**40 + 3, 2**52 - 1]
+    source = f"""
+        var divide = Fn.new {{|a, b| a % 1 == 0 ? (a / {divisor}).{rounding} : null }}
+        var edges = {edges}
+        var sum = 0
+        for (i in 0...1000) for (a in edges) for (b in edges) {{
+          sum = (sum + divide.call(a, b)) % 1000000007
+        }}
+        var oddOnes = [[-9, 7], [-1, 7], [9, -7], [0, -7], [9, 0], [9, 0.5]]
+        for (i in 0..1000) {{
+          for (pair in i < 1000 ? [[9, 7]] : oddOnes) {{
+            var quotient = divide.call(pair[0], pair[1])
+            if (i == 1000) System.write("%(quotient) ")
+          }}
+        }}
+        System.print(sum)
+        """
+    total = 1000 * sum(a // (b if divisor == "b" else 7) for a in edges for b in edges)
+    odd_ones = {
+        ("floor", "b"): "-2 -1 -2 -0 infinity 18",
+        ("truncate", "b"): "-1 -0 -1 -0 infinity 18",
+        ("floor", "7"): "-2 -1 1 0 1 1",
+        ("truncate", "7"): "-1 -0 1 0 1 1",
+    }
+    expected = f"{odd_ones[rounding, divisor]} {total % 1000000007}\n"
+    assert compiled(tmp_path, source).stdout == expected
+
+
 def test_spin_waits_end(tmp_path: Path) -> None:
     source = """
         import "thread" for Thread
