@@ -62,7 +62,8 @@ static void on_detach(void *context, const Event *event) {
   thread->data[THREAD_DATA_API] = NULL;
   ref_table_destroy(&host->locals);
   free(host->local_frames.items);
-  gc_free_root(host->scope.slots);
+  // A fork may lose a thread in the middle of a foreign method, whose slots are its fiber's.
+  if (host->scope.kind != SCOPE_METHOD) gc_free_root(host->scope.slots);
   gc_free_root(host);
 }
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sched.h>
-#include <semaphore.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -42,10 +41,6 @@ static pthread_t start_thread(void *(*run)(void *), void *argument) {
   pthread_t thread;
   ck_assert_int_eq(pthread_create(&thread, NULL, run, argument), 0);
   return thread;
-}
-
-static void wait_for(sem_t *event) {
-  while (sem_wait(event) != 0) continue;
 }
 
 START_TEST(bad_options_give_no_vm) {

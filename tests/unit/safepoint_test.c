@@ -3,7 +3,6 @@
 #include "vm/safepoint.h"
 
 #include <sched.h>
-#include <semaphore.h>
 
 #include "base/clock.h"
 #include "tests/unit/suite.h"
@@ -32,10 +31,6 @@ static void set_up(void) {
   sem_init(&ready, 0, 0);
 }
 
-static void await(sem_t *semaphore) {
-  while (sem_wait(semaphore) != 0) continue;
-}
-
 static void *worker_main(void *context) {
   Worker *worker = context;
   Error error;
@@ -50,7 +45,7 @@ static void start(Worker *worker, void (*run)(Worker *worker)) {
   *worker = (Worker){.run = run};
   sem_init(&worker->gate, 0, 0);
   ck_assert_int_eq(pthread_create(&worker->handle, NULL, worker_main, worker), 0);
-  await(&ready);
+  wait_for(&ready);
 }
 
 static void finish(Worker *workers, size_t count) {
@@ -85,12 +80,12 @@ static void call_in_and_out(Worker *worker) {
 static void stay_native(Worker *worker) {
   SCOPED_STATE(worker->thread, THREAD_NATIVE);
   sem_post(&ready);
-  await(&worker->gate);
+  wait_for(&worker->gate);
 }
 
 static void never_answer(Worker *worker) {
   sem_post(&ready);
-  await(&worker->gate);
+  wait_for(&worker->gate);
 }
 
 static size_t shared_count;  // Guarded by nothing but suspend-all.

@@ -25,6 +25,10 @@ uint64_t next_random(uint64_t *state) {
   return bits ^ bits >> 31;
 }
 
+void wait_for(sem_t *event) {
+  while (sem_wait(event) != 0) continue;
+}
+
 static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type,
                         UNUSED struct FTW *walk) {
   return remove(path);
