@@ -403,9 +403,10 @@ static char *closing_brace(char *open) {
   return NULL;
 }
 
-// It cuts `message` up as it goes.
-static void log_message(Debugger *debugger, Thread *thread, const Place *place, char *message) {
+// It cuts the message up as it goes.
+static void log_message(Debugger *debugger, Thread *thread, const Place *place, Hit *hit) {
   SCOPED_BUFFER(text);
+  char *message = hit->message.bytes;
   for (char *open, *close; (open = strchr(message, '{')) && (close = closing_brace(open));
        message = close + 1) {
     text_append_printable(&text, message, (size_t)(open - message));
@@ -422,7 +423,7 @@ static void log_message(Debugger *debugger, Thread *thread, const Place *place, 
   }
   text_append_printable_text(&text, message);
   SCOPED_LOCK(&debugger->lock);
-  session_log(debugger, text.bytes);
+  if (hit->id.era == debugger->breakpoint_era) session_log(debugger, text.bytes);
 }
 
 BreakpointId breakpoints_hit(Debugger *debugger, Thread *thread, const Place *place,
@@ -438,7 +439,7 @@ BreakpointId breakpoints_hit(Debugger *debugger, Thread *thread, const Place *pl
       if (problem->length == 0) buffer_printf(problem, "Its condition failed: %s", error.message);
       stops_for = hit.id;
     } else if (!is_falsy(is_met) && count_hit(debugger, hit.id)) {
-      if (hit.message.length > 0) log_message(debugger, thread, place, hit.message.bytes);
+      if (hit.message.length > 0) log_message(debugger, thread, place, &hit);
       if (hit.message.length == 0 && !stops_for.number) stops_for = hit.id;
     }
   }

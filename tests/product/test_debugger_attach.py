@@ -192,7 +192,10 @@ def test_a_hosts_frame_loop_with_fibers(tmp_path: Path) -> None:
     assert result.stdout.endswith("2 spawned, 0 alive\n")
 
 
-def test_a_hit_from_an_earlier_session_is_not_taken_for_a_new_breakpoint(tmp_path: Path) -> None:
+@pytest.mark.parametrize("command", ["b 12 if Wait.call()", "log 12 stale {Wait.call()}"])
+def test_a_hit_from_an_earlier_session_does_not_show_in_the_next(
+    tmp_path: Path, command: str
+) -> None:
     source = """
         import "io" for Stdout
         var Gate = [false]
@@ -212,13 +215,15 @@ def test_a_hit_from_an_earlier_session_is_not_taken_for_a_new_breakpoint(tmp_pat
     with running(tmp_path, source) as vm:
         open_socket(vm)
         with Client(vm) as client:
-            client.ask("b 12 if Wait.call()")
+            client.ask(command)
             client.send("c")
             vm.wait_for_line("waiting")
         with Client(vm) as client:
             assert client.ask("b 13") == ["Breakpoint 1 at main:13"]
             assert client.ask("p Gate[0] = true") == ["true"]
-            assert line_of(client.ask("c")) == 13
+            reply = client.ask("c")
+            assert line_of(reply) == 13
+            assert "stale true" not in reply
 
 
 @pytest.mark.parametrize("jit", ["off", "always"])
