@@ -28,7 +28,6 @@
   X(GREATER_EQUAL, ">=(_)")    \
   X(NEGATE, "-")               \
   X(FLOOR, "floor")            \
-  X(TRUNCATE, "truncate")      \
   X(ABS, "abs")                \
   X(SQRT, "sqrt")              \
   X(INCLUSIVE_RANGE, "..(_)")  \
@@ -38,6 +37,7 @@
   X(COUNT, "count")            \
   X(LIST_ADD, "add(_)")        \
   X(JOIN, "join()")            \
+  X(TRUNCATE, "truncate")      \
   X(ITERATE, "iterate(_)")     \
   X(ITERATOR_VALUE, "iteratorValue(_)")
 
