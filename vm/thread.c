@@ -94,6 +94,7 @@ bool thread_raise_if_interrupted(Thread *thread) {
   if (!(requests & (REQUEST_STOP | REQUEST_INTERRUPT))) return false;
   const char *message = requests & REQUEST_STOP ? LOAD_RELAXED(thread->stop_message) : NULL;
   __atomic_fetch_and(&thread->requests, ~REQUEST_INTERRUPT, __ATOMIC_RELAXED);
+  thread->was_interrupted |= (requests & REQUEST_INTERRUPT) != 0;
   raise_error(thread, "%s", message ? message : "Interrupted.");
   return true;
 }

@@ -125,8 +125,10 @@ struct Thread {
   uint32_t state;     // A ThreadState, which only the thread itself changes.
   uint32_t requests;  // ThreadRequest bits.
   const char *stop_message;
-  bool needs_fence;  // The kernel has no membarrier.
-  bool is_parked;    // In thread_park or thread_poll, and so sure to answer a request to stop.
+  bool needs_fence;      // The kernel has no membarrier.
+  bool is_parked;        // In thread_park or thread_poll, and so sure to answer a request to stop.
+  bool was_interrupted;  // Since the debugger cleared this, to run an expression.
+  bool has_left_for_stop;  // Back in the host since shutdown asked. Guarded by the list's lock.
 
   Mutex park_lock;  // Guards the next three.
   Condition unparked;

@@ -28,6 +28,7 @@ static const char TOO_LONG[] = "The expression took too long, and was stopped.";
 
 int64_t evaluate_enforce_deadlines(void *context, int64_t now_ns) {
   Debugger *debugger = context;
+  session_let_go_if_deserted(debugger);
   ThreadList *list = debugged_threads(debugger);
   SCOPED_LOCK(&list->lock);
   bool is_any_evaluating = false;
@@ -169,6 +170,9 @@ void evaluate_on(Debugger *debugger, Thread *thread, Evaluation *evaluation) {
   evaluation->result = VALUE_FAILED;
   int64_t deadline_ns = clock_deadline_after(DEBUG_EVALUATION_SECONDS * NS_PER_SECOND);
   if (!set_deadline(debugger, thread, &deadline_ns, evaluation->error)) return;
+  // An interrupt is meant for the script, whether it came before the expression or comes during it.
+  uint32_t requests = __atomic_fetch_and(&thread->requests, ~REQUEST_INTERRUPT, __ATOMIC_RELAXED);
+  thread->was_interrupted = requests & REQUEST_INTERRUPT;
   Loan loan = {.receiver = VALUE_ABSENT};
   if (borrow(thread, &evaluation->frame, &loan, evaluation->error)) {
     compile_and_run(debugger, thread, evaluation, &loan);
@@ -178,6 +182,7 @@ void evaluate_on(Debugger *debugger, Thread *thread, Evaluation *evaluation) {
   thread->error = VALUE_NULL;
   thread->failed_fiber = NULL;
   clear_deadline(thread);
+  if (thread->was_interrupted) thread_interrupt(thread);
 }
 
 static void *await_job(void *context) {

@@ -145,13 +145,25 @@ static bool has_client_gone(const Debugger *debugger) {
   return debugger->has_client && poll(&client, 1, 0) > 0;
 }
 
-// A session whose client has just gone may not have noticed yet, and is waited for.
+void session_let_go_if_deserted(Debugger *debugger) {
+  SCOPED_LOCK(&debugger->lock);
+  if (debugger->session != SESSION_RUNNING || !has_client_gone(debugger)) return;
+  debugger->session = SESSION_LEAVING;
+  debugger->is_logging = false;
+  stopping_resume(debugger);
+}
+
+// A session whose client has just gone may not have noticed yet, and is waited for. But not for
+// ever, since its expression may be stuck in a foreign method.
 static bool await_turn(Debugger *debugger, Error *error) {
+  int64_t deadline_ns = clock_deadline_after(2 * DEBUG_EVALUATION_SECONDS * NS_PER_SECOND);
   while (debugger->session != SESSION_NONE) {
     if (debugger->session == SESSION_RUNNING && !has_client_gone(debugger)) {
       return error_set(error, "another debugger is attached");
     }
-    condition_wait(&debugger->changed, &debugger->lock);
+    if (!condition_wait_until(&debugger->changed, &debugger->lock, deadline_ns)) {
+      return error_set(error, "the last debugger's expression has not ended");
+    }
   }
   if (debugger->has_thread) pthread_join(debugger->thread, NULL);
   debugger->has_thread = false;

@@ -107,6 +107,9 @@ static inline bool place_is_same_frame(const Place *a, const Place *b) {
   return a->fiber_id == b->fiber_id && a->base == b->base && a->function == b->function;
 }
 
+// An expression's foreign method may wait for a held thread, and the session's thread for that.
+void session_let_go_if_deserted(Debugger *debugger);
+
 // ---- The caller of these holds the lock ----
 
 // Queues a copy of the event and its text.

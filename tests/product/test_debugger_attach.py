@@ -226,6 +226,58 @@ def test_a_hit_from_an_earlier_session_does_not_show_in_the_next(
             assert "stale true" not in reply
 
 
+def test_a_client_that_vanishes_frees_the_thread_that_its_expression_waits_for(
+    tmp_path: Path,
+) -> None:
+    source = """
+        import "ffi" for Buffer, Library
+        import "io" for Stdout
+        import "thread" for Thread
+        var Semaphore = Buffer.new(64)
+        var Call = Fn.new {|name| Library.process.function(name, "int(void*)").call(Semaphore) }
+        var Say = Fn.new {|text| System.print(text) && Stdout.flush() }
+        var Gate = [false]
+        var poster = Thread.start {
+          while (!Gate[0]) {}
+          Call.call("sem_post")
+        }
+        Say.call("ready")
+        while (!Gate[0]) {
+          Thread.sleep(1)
+        }
+        poster.join()
+    """
+    with running(tmp_path, source) as vm:
+        open_socket(vm)
+        with Client(vm) as client:
+            client.ask("b 14")
+            assert line_of(client.ask("c")) == 14
+            client.send('p [Gate[0] = true, Say.call("waiting"), Call.call("sem_wait")]')
+            vm.wait_for_line("waiting")
+        assert vm.finish().returncode == 0
+
+
+def test_an_interrupt_during_a_log_message_reaches_the_script(tmp_path: Path) -> None:
+    source = """
+        import "thread" for Thread
+        var Gate = [false]
+        var Spin = Fn.new {
+          Gate[0] = true
+          while (true) {}
+        }
+        var worker = Thread.start {
+          return Fiber.new {
+            var x = 1
+            Thread.sleep(Num.infinity)
+          }.try()
+        }
+        while (!Gate[0]) {}
+        worker.interrupt()
+        System.print(worker.join())
+    """
+    assert debug(tmp_path, source, "log 9 {Spin.call()}; c").stdout == "Interrupted.\n"
+
+
 @pytest.mark.parametrize("jit", ["off", "always"])
 @pytest.mark.parametrize("gc", ["boehm", "concurrent"])
 def test_200_sessions_change_nothing_that_is_printed(tmp_path: Path, gc: str, jit: str) -> None:
