@@ -1,7 +1,6 @@
 #include "base/fork.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -34,11 +33,21 @@ static void finish_in_parent(void) { finish(false); }
 
 static void finish_in_child(void) { finish(true); }
 
+// pthread_atfork's handlers go before our last destructor has flushed the VMs, even between the two
+// halves of another thread's fork, whose locks would then stay taken. So we are their owner.
+int __register_atfork(void (*prepare)(void), void (*in_parent)(void), void (*in_child)(void),
+                      void *owner);
+void __cxa_finalize(void *owner);
+
+// For a plug-in that has linked the static library, and is being unloaded.
+__attribute__((destructor(101))) static void stop_watching(void) { __cxa_finalize(hooks); }
+
 // Our hooks allocate, so an allocator that adds handlers at its first use must add them first.
 __attribute__((constructor(101))) static void watch_for_forks(void) {
   void *volatile first_use = malloc(1);
   free(first_use);
-  CHECK(pthread_atfork(prepare, finish_in_parent, finish_in_child) == 0, "no memory to start");
+  CHECK(__register_atfork(prepare, finish_in_parent, finish_in_child, hooks) == 0,
+        "no memory to start");
 }
 
 void fork_add_hook(ForkHook *hook) {

@@ -56,13 +56,20 @@ void trace_release(Trace *trace) {
   if (trace && trace->file) output_file_release(trace->file);
 }
 
+bool trace_finish(Trace *trace, Error *error) {
+  mutex_lock(&trace->lock);
+  OutputFile *file = trace->file;
+  trace->file = NULL;
+  trace->listener = NULL;
+  mutex_unlock(&trace->lock);
+  if (!file) return true;
+  output_file_write(file, "\n]\n", 3);
+  return output_file_commit(file, error);
+}
+
 bool trace_close(Trace *trace, Error *error) {
   if (!trace) return true;
-  bool succeeded = true;
-  if (trace->file) {
-    output_file_write(trace->file, "\n]\n", 3);
-    succeeded = output_file_commit(trace->file, error);
-  }
+  bool succeeded = trace_finish(trace, error);
   buffer_free(&trace->line);
   mutex_destroy(&trace->lock);
   free(trace);

@@ -42,6 +42,8 @@ typedef void TraceListener(void *context, const TraceEvent *event);
 Trace *trace_open(const char *path, int64_t origin_ns, Error *error);
 // An earlier file at the path is spared until this is called.
 void trace_release(Trace *trace);
+// Ends the file but frees nothing, for when other threads may still add events. Those are dropped.
+MUST_CHECK bool trace_finish(Trace *trace, Error *error);
 MUST_CHECK bool trace_close(Trace *trace, Error *error);
 void trace_set_listener(Trace *trace, TraceListener *listener, void *context);
 

@@ -5,7 +5,7 @@ HOST_CC = $(CC) -Iinclude $(WARNINGS) -pthread $($(VARIANT)_FLAGS)
 LINK_NESTBOX = -L$(BUILD) -lnestbox '-Wl,-rpath,$$ORIGIN/..'
 EXAMPLES := $(BUILD)/examples/game $(BUILD)/examples/libchecksum.so
 TEST_HOSTS := $(addprefix $(BUILD)/tests/,host static_host forking_host particular_host \
-  dlopen_host leaky_host libgc_host libnative.so)
+  ending_host dlopen_host leaky_host libgc_host libnative.so)
 
 .PHONY: examples
 
@@ -24,7 +24,8 @@ $(BUILD)/tests/host: tests/product/hosts/host.c $(BUILD)/libnestbox.so
 	@mkdir -p $(@D)
 	$(HOST_CC) $< $(LINK_NESTBOX) -o $@
 
-$(BUILD)/tests/forking_host: tests/product/hosts/forking_host.c $(BUILD)/libnestbox.so \
+$(BUILD)/tests/forking_host $(BUILD)/tests/ending_host: $(BUILD)/tests/%: \
+  tests/product/hosts/%.c $(BUILD)/libnestbox.so \
   $(if $(filter asan,$(VARIANT)),tests/product/hosts/asan_forks.c)
 	@mkdir -p $(@D)
 	$(HOST_CC) -D_GNU_SOURCE $(filter %.c,$^) $(LINK_NESTBOX) -o $@

@@ -159,7 +159,7 @@ void stage_close_trace(Runtime *runtime) {
   if (!trace) return;
   STORE_RELAXED(runtime->trace, NULL);
   Error error;
-  if (!trace_close(trace, &error)) {
+  if (!(life_cycle_leaves_threads(runtime) ? trace_finish : trace_close)(trace, &error)) {
     runtime_output_failed(runtime, &error);
   } else if (runtime->options.trace) {
     console_notice_wrote("the trace", runtime->options.trace, "npx speedscope");

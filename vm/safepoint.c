@@ -85,6 +85,9 @@ void thread_answer_safepoint(Thread *thread) {
   run_checkpoint_for(thread);
   if (!has_request(thread, REQUEST_SUSPEND | REQUEST_ABANDON | REQUEST_STOP)) return;
   if (!is_runnable(thread)) {
+    bool is_back_in_host = !thread->was_launched && !LOAD_RELAXED(thread->is_parked) &&
+                           LOAD_RELAXED(thread->state) == THREAD_NATIVE;
+    thread->has_left_for_stop |= thread->list->is_shutting_down && is_back_in_host;
     condition_broadcast(&thread->list->changed);
   } else if (has_request(thread, REQUEST_SUSPEND | REQUEST_ABANDON)) {
     wait_while_suspended(thread);

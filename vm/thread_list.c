@@ -141,12 +141,15 @@ void thread_list_close(ThreadList *list) {
 void thread_list_request_stop(ThreadList *list, const Thread *self, const char *message) {
   FOR_EACH_THREAD (thread, list) {
     if (thread == self) continue;
+    thread->has_left_for_stop = false;
     STORE_RELAXED(thread->stop_message, message);
     thread_request(thread, REQUEST_STOP);
   }
 }
 
 static bool will_answer_stop(const Thread *thread) {
+  // A host's thread that calls again and again might never be seen between two calls.
+  if (thread->has_left_for_stop) return false;
   ThreadState state = __atomic_load_n(&thread->state, __ATOMIC_SEQ_CST);
   return (LOAD_RELAXED(thread->requests) & REQUEST_STOP) &&
          (state == THREAD_RUNNABLE || state == THREAD_SUSPENDED || LOAD_RELAXED(thread->is_parked));

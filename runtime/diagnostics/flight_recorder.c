@@ -244,6 +244,7 @@ void flight_recorder_stop(Runtime *runtime) {
 }
 
 static bool destroy(Runtime *runtime) {
+  if (life_cycle_leaves_threads(runtime)) return false;
   FlightRecorder *flight = runtime->flight_recorder;
   daemon_destroy(&flight->daemon);
   daemon_destroy(&flight->rescuer);

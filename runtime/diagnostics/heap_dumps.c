@@ -14,6 +14,7 @@
 #include "hprof/writer/histogram.h"
 #include "hprof/writer/writer.h"
 #include "runtime/diagnostics/heap_origins.h"
+#include "runtime/kernel/life_cycle.h"
 #include "runtime/kernel/subsystem.h"
 #include "vm/safepoint.h"
 #include "vm/world.h"
@@ -199,6 +200,8 @@ static bool start(Runtime *runtime, UNUSED Error *error) {
   return true;
 }
 
+static bool destroy(Runtime *runtime) { return !life_cycle_leaves_threads(runtime); }
+
 // Live control
 
 static bool print_histogram(const CommandCall *call, Error *error) {
@@ -247,6 +250,7 @@ const Subsystem heap_dumps_subsystem = {
     .name = "heap dumps",
     .size = sizeof(HeapDumps),
     .start = start,
+    .destroy = destroy,
     .handlers = {[EVENT_OUT_OF_MEMORY] = on_out_of_memory},
     .commands = COMMANDS,
 };

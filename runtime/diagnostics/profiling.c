@@ -11,6 +11,7 @@
 #include "profiler/sampler/session.h"
 #include "runtime/diagnostics/flight_recorder.h"
 #include "runtime/io/scheduler.h"
+#include "runtime/kernel/life_cycle.h"
 #include "runtime/kernel/subsystem.h"
 
 typedef struct Profiling {
@@ -221,6 +222,7 @@ void profiling_stop(Runtime *runtime) {
 }
 
 static bool destroy(Runtime *runtime) {
+  if (life_cycle_leaves_threads(runtime)) return false;
   Profiling *profiling = runtime->profiling;
   session_free(profiling->report);
   session_free(profiling->unasked);

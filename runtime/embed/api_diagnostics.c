@@ -27,20 +27,27 @@ static bool send_text(HostThread *host, const Buffer *text, NestboxOutputFn outp
 
 // Profiles and recordings
 
+// A child that was forked while another thread shut the VM down starts no diagnostic again.
+static bool has_subsystem(HostThread *host, const void *state) {
+  return state || error_set(&host->last_error, "the runtime is shutting down");
+}
+
 bool nestboxStartProfile(WrenVM *vm, const char *path) {
   HostThread *host = host_thread(vm);
-  return host && profiling_begin(vm->runtime, path, &host->last_error);
+  return host && has_subsystem(host, vm->runtime->profiling) &&
+         profiling_begin(vm->runtime, path, &host->last_error);
 }
 
 bool nestboxStopProfile(WrenVM *vm) {
   HostThread *host = host_thread(vm);
-  return host && profiling_end(vm->runtime, &host->last_error);
+  return host && has_subsystem(host, vm->runtime->profiling) &&
+         profiling_end(vm->runtime, &host->last_error);
 }
 
 bool nestboxControlRecording(WrenVM *vm, const char *verb, const char *const *arguments,
                              NestboxOutputFn reply, void *context) {
   HostThread *host = host_thread(vm);
-  if (!host) return false;
+  if (!host || !has_subsystem(host, vm->runtime->flight_recorder)) return false;
   if (!verb) return error_set(&host->last_error, "the verb is NULL");
   int count = 0;
   while (arguments && arguments[count]) count++;

@@ -63,7 +63,9 @@ static void on_detach(void *context, const Event *event) {
   ref_table_destroy(&host->locals);
   free(host->local_frames.items);
   // A fork may lose a thread in the middle of a foreign method, whose slots are its fiber's.
-  if (host->scope.kind != SCOPE_METHOD) gc_free_root(host->scope.slots);
+  for (const Scope *scope = &host->scope; scope; scope = scope->outer) {
+    if (scope->kind != SCOPE_METHOD) gc_free_root(scope->slots);
+  }
   gc_free_root(host);
 }
 
@@ -73,8 +75,10 @@ static void detach_exiting_thread(UNUSED void *value) {
   SCOPED_LOCK(&live_vms_lock);
   for (const WrenVM *vm = live_vms; vm; vm = vm->next) {
     Thread *thread = thread_list_find_current(vm->runtime->vm->threads);
-    const HostThread *host = thread ? thread->data[THREAD_DATA_API] : NULL;
-    if (host && host->is_attached_here && !thread->run) thread_detach(thread);
+    HostThread *host = thread ? thread->data[THREAD_DATA_API] : NULL;
+    if (!host || !host->is_attached_here || thread->run) continue;
+    host->scope.outer = NULL;  // If it exits from a callback, those C frames have gone.
+    thread_detach(thread);
   }
 }
 
@@ -120,8 +124,10 @@ HostThread *host_thread_attach(WrenVM *vm, const char *name) {
     host_last_found = *entry = (HostCacheEntry){key, host};
     return host;
   }
-  // Another thread has called exit, and ours could not know. An error might crash it first.
-  if (vm->runtime->is_embedded && life_cycle_is_exiting_elsewhere(vm->runtime)) {
+  // Another thread has called exit, or has freed the VM while ours was in a foreign method. Ours
+  // could not know, and an error might crash it.
+  bool is_left_behind = life_cycle_is_process_ending(vm->runtime) || vm->has_abandoned_thread;
+  if (vm->runtime->is_embedded && is_left_behind && life_cycle_is_ended_elsewhere(vm->runtime)) {
     os_thread_park_forever();
   }
   console_notice("this thread cannot call the VM: %s", error.message);
@@ -213,7 +219,7 @@ static WrenVM *take_embedded_vm(void) {
 // Many hosts never free their VM. This is a destructor and not an atexit handler so that it runs
 // after all of those, and after the host's static objects are gone: any of them may still use the
 // VM, or free it. A child for which no fork handler has run, as after _Fork, leaves all alone.
-__attribute__((destructor(101))) static void flush_at_exit(void) {
+__attribute__((destructor(102))) static void flush_at_exit(void) {
   if (LOAD_RELAXED(live_vms_process) != getpid()) return;
   for (WrenVM *vm; (vm = take_embedded_vm());) runtime_destroy(vm->runtime, ENDING_EXIT, STATUS_OK);
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/console.h"
+#include "base/fork.h"
 #include "base/os_thread.h"
 #include "runtime/kernel/inheritance.h"
 
@@ -24,7 +25,8 @@ typedef struct LifeCycle {
   size_t holds;
   pthread_t starter;
   pthread_t ender;
-  bool has_latecomer;  // Another thread asked too, and may still be looking at the Runtime.
+  uint32_t ender_generation;  // A fork may come too late for life_cycle_inherit.
+  bool has_latecomer;         // Another thread asked too, and may still be looking at the Runtime.
   void (*run_stages)(Runtime *runtime);
   Shutdown shutdown;
 } LifeCycle;
@@ -135,9 +137,9 @@ bool life_cycle_is_process_ending(const Runtime *runtime) {
   return LOAD_RELAXED(runtime->life_cycle->shutdown.is_process_ending);
 }
 
-bool life_cycle_is_exiting_elsewhere(const Runtime *runtime) {
-  return life_cycle_is_process_ending(runtime) &&
-         !pthread_equal(runtime->life_cycle->ender, pthread_self());
+bool life_cycle_is_ended_elsewhere(const Runtime *runtime) {
+  const LifeCycle *life = runtime->life_cycle;
+  return life->ender_generation == fork_generation && !pthread_equal(life->ender, pthread_self());
 }
 
 bool life_cycle_leaves_threads(const Runtime *runtime) {
@@ -167,8 +169,10 @@ static bool claim(LifeCycle *life, Ending ending, int status) {
     life->status = status;
     enter_phase(life, PHASE_WAITING_FOR_THREADS);
   }
-  if (is_first) life->ender = pthread_self();
-  return is_first;
+  if (!is_first) return false;
+  life->ender = pthread_self();
+  life->ender_generation = fork_generation;
+  return true;
 }
 
 // The same for a caller that may be attached. Either way it stops being runnable, since it will

@@ -66,9 +66,10 @@ void life_cycle_end_from_outside(Runtime *runtime, Ending ending, int status);
 // Tells whether shutdown is past its wait for the script's threads.
 bool life_cycle_is_stopping(const Runtime *runtime);
 
-// Tell whether the runtime is ending with its process, and whether another thread sees to that.
+// Tells whether the runtime is ending with its process.
 bool life_cycle_is_process_ending(const Runtime *runtime);
-bool life_cycle_is_exiting_elsewhere(const Runtime *runtime);
+// Once shutdown has begun, tells whether its stages are for another thread of this process.
+bool life_cycle_is_ended_elsewhere(const Runtime *runtime);
 
 // The rest is for the stages.
 Shutdown *life_cycle_shutdown(const Runtime *runtime);

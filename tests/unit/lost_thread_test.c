@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "gc/heap.h"
 #include "tests/unit/api_fixture.h"
 
 static const struct {
@@ -66,6 +67,8 @@ static WrenForeignClassMethods bind_class(UNUSED WrenVM *vm, UNUSED const char *
 static WrenVM *shared_vm;
 
 static void *run_source(void *source) {
+  wrenEnsureSlots(shared_vm, 1);
+  wrenGetVariable(shared_vm, "main", "Ballast", 0);
   wrenInterpret(shared_vm, "main", source);
   return NULL;
 }
@@ -88,6 +91,13 @@ static bool use_and_free(WrenVM *vm) {
   return is_well;
 }
 
+// Boehm may keep the ballast by chance.
+static bool is_ballast_gone(void) {
+  WrenVM *vm = wrenNewVM(NULL);
+  wrenCollectGarbage(vm);
+  return !gc_is_exact() || nestboxGetStats(vm).usedBytes < 8 << 20;
+}
+
 START_TEST(the_child_can_use_and_free_the_vm) {
   WrenConfiguration configuration = fixture_configuration();
   configuration.writeFn = write_text;
@@ -95,6 +105,7 @@ START_TEST(the_child_can_use_and_free_the_vm) {
   configuration.loadModuleFn = load;
   configuration.bindForeignClassFn = bind_class;
   shared_vm = fixture_start(configuration, "");
+  fixture_run(shared_vm, "var Ballast = List.filled(2e6, 0)");
   fixture_method = run_method;
   awaited_place = CASES[_i].place;
   sem_init(&has_arrived, 0, 0);
@@ -104,7 +115,7 @@ START_TEST(the_child_can_use_and_free_the_vm) {
   wait_for(&has_arrived);
 
   pid_t child = fork();
-  if (child == 0) _exit(use_and_free(shared_vm) ? 0 : 1);
+  if (child == 0) _exit(!use_and_free(shared_vm) ? 1 : !is_ballast_gone() ? 2 : 0);
   int status;
   ck_assert_int_eq(waitpid(child, &status, 0), child);
   ck_assert_int_eq(status, 0);

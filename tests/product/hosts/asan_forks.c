@@ -129,11 +129,14 @@ static void go_on_in_child(void) {
   make_threads_lock();
 }
 
+// pthread_atfork, but with no owner, so that `exit` cannot drop them during another thread's fork.
+int __register_atfork(void (*)(void), void (*)(void), void (*)(void), void *owner);
+
 // The handler that is added first prepares last, and this runs before any library's constructor.
 UNCHECKED static void start(void) {
   make_threads_lock();
   pthread_key_create(&ending, end_thread);
-  pthread_atfork(prepare, go_on_in_parent, go_on_in_child);
+  __register_atfork(prepare, go_on_in_parent, go_on_in_child, NULL);
 }
 
 __attribute__((section(".preinit_array"), used)) static void (*const START)(void) = start;
