@@ -39,8 +39,7 @@ int __register_atfork(void (*prepare)(void), void (*in_parent)(void), void (*in_
                       void *owner);
 void __cxa_finalize(void *owner);
 
-// For a plug-in that has linked the static library, and is being unloaded.
-__attribute__((destructor(101))) static void stop_watching(void) { __cxa_finalize(hooks); }
+void fork_stop_watching(void) { __cxa_finalize(hooks); }
 
 // Our hooks allocate, so an allocator that adds handlers at its first use must add them first.
 __attribute__((constructor(101))) static void watch_for_forks(void) {

@@ -54,4 +54,7 @@ void fork_add_hook(ForkHook *hook);
 // calls _exit. It runs only the hooks from FORK_HEAP on.
 pid_t fork_to_read_heap(void);
 
+// Forks run no hook from now on. A plug-in that has linked the static library may be unloaded.
+void fork_stop_watching(void);
+
 #endif

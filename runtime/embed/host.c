@@ -56,7 +56,9 @@ static void on_detach(void *context, const Event *event) {
   take_new_cache_key(vm);
   // A thread that shutdown abandons may be reading its slots at this moment.
   if (thread->run || life_cycle_is_process_ending(vm->runtime)) {
-    vm->has_abandoned_thread = true;
+    host->abandoned_id = thread->kernel_id;
+    host->next_abandoned = vm->abandoned;
+    STORE_RELEASE(vm->abandoned, host);
     return;
   }
   thread->data[THREAD_DATA_API] = NULL;
@@ -114,6 +116,14 @@ static HostThread *find_or_attach(WrenVM *vm, const char *name, Error *error) {
   return host;
 }
 
+// Tells whether another thread has called exit, or freed the VM while ours was in a foreign method.
+static bool is_left_behind(const WrenVM *vm) {
+  const HostThread *host = LOAD_ACQUIRE(vm->abandoned);
+  while (host && host->abandoned_id != os_thread_id()) host = host->next_abandoned;
+  return (host || life_cycle_is_process_ending(vm->runtime)) &&
+         life_cycle_is_ended_elsewhere(vm->runtime);
+}
+
 HostThread *host_thread_attach(WrenVM *vm, const char *name) {
   uint64_t key = LOAD_RELAXED(vm->cache_key);
   HostCacheEntry *entry = &found_earlier[key % COUNT_OF(found_earlier)];
@@ -124,12 +134,8 @@ HostThread *host_thread_attach(WrenVM *vm, const char *name) {
     host_last_found = *entry = (HostCacheEntry){key, host};
     return host;
   }
-  // Another thread has called exit, or has freed the VM while ours was in a foreign method. Ours
-  // could not know, and an error might crash it.
-  bool is_left_behind = life_cycle_is_process_ending(vm->runtime) || vm->has_abandoned_thread;
-  if (vm->runtime->is_embedded && is_left_behind && life_cycle_is_ended_elsewhere(vm->runtime)) {
-    os_thread_park_forever();
-  }
+  // It could not know, and an error might crash it.
+  if (vm->runtime->is_embedded && is_left_behind(vm)) os_thread_park_forever();
   console_notice("this thread cannot call the VM: %s", error.message);
   return NULL;
 }
@@ -192,7 +198,7 @@ bool host_unregister(WrenVM *vm) {
 }
 
 void host_free(WrenVM *vm) {
-  if (vm && !vm->has_abandoned_thread) free(vm);
+  if (vm && !vm->abandoned) free(vm);
 }
 
 // The child's first call then misses the cache, and wakes the runtime.
@@ -219,7 +225,9 @@ static WrenVM *take_embedded_vm(void) {
 // Many hosts never free their VM. This is a destructor and not an atexit handler so that it runs
 // after all of those, and after the host's static objects are gone: any of them may still use the
 // VM, or free it. A child for which no fork handler has run, as after _Fork, leaves all alone.
-__attribute__((destructor(102))) static void flush_at_exit(void) {
-  if (LOAD_RELAXED(live_vms_process) != getpid()) return;
+__attribute__((destructor(101))) static void flush_at_exit(void) {
+  pid_t process = LOAD_RELAXED(live_vms_process);
+  if (process != 0 && process != getpid()) return;
   for (WrenVM *vm; (vm = take_embedded_vm());) runtime_destroy(vm->runtime, ENDING_EXIT, STATUS_OK);
+  fork_stop_watching();
 }

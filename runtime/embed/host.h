@@ -34,8 +34,8 @@ struct WrenVM {
   uint32_t allowed_modules;  // See host_hooks.c.
   uint64_t span_count;       // Of the host's calls, in the trace.
   Listener listener;
-  bool has_abandoned_thread;  // Which may still use this, so it must not be freed.
-  WrenVM *next;               // In the process's list of live VMs.
+  struct HostThread *abandoned;  // A list of those that may still use this, so it is not freed.
+  WrenVM *next;                  // In the process's list of live VMs.
 };
 
 typedef enum { SCOPE_OUTERMOST, SCOPE_METHOD, SCOPE_CALLBACK } ScopeKind;
@@ -58,7 +58,7 @@ typedef struct {
 } ApiSite;
 
 // A root block, which only its own thread changes.
-typedef struct {
+typedef struct HostThread {
   Scope scope;  // The innermost. Each outer one waits in the C frame that left it.
   Thread *thread;
   WrenVM *vm;
@@ -70,6 +70,8 @@ typedef struct {
   RefTable locals;
   ARRAY(RefSegment) local_frames;
   Error last_error;  // For nestboxGetLastError.
+  int abandoned_id;  // Shutdown sets these two. This is the kernel's.
+  struct HostThread *next_abandoned;
 } HostThread;
 
 // ---- VMs ----

@@ -151,6 +151,37 @@ START_TEST(a_thread_can_outlive_the_vm_that_it_made) {
 }
 END_TEST
 
+static sem_t is_in_method;
+static int late_slot_count = -1;
+
+static void stay_for_good(UNUSED WrenVM *vm) {
+  sem_post(&is_in_method);
+  for (;;) pause();
+}
+
+static void *call_method(void *vm) {
+  wrenInterpret(vm, "main", "Host.run(0)");
+  return NULL;
+}
+
+static void *call_too_late(void *vm) {
+  wrenEnsureSlots(vm, 1);
+  late_slot_count = wrenGetSlotCount(vm);
+  return NULL;
+}
+
+START_TEST(only_the_thread_that_was_left_behind_is_parked) {
+  WrenVM *vm = fixture_vm("");
+  fixture_method = stay_for_good;
+  sem_init(&is_in_method, 0, 0);
+  start_thread(call_method, vm);
+  wait_for(&is_in_method);
+  wrenFreeVM(vm);  // The VM is kept for that thread. A finalizer might wait for one like the next.
+  ck_assert_int_eq(pthread_join(start_thread(call_too_late, vm), NULL), 0);
+  ck_assert_int_eq(late_slot_count, 0);
+}
+END_TEST
+
 static void try_to_detach(WrenVM *vm) { wrenSetSlotBool(vm, 0, nestboxDetachThread(vm)); }
 
 START_TEST(a_thread_can_attach_under_a_name) {
@@ -552,6 +583,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, a_result_outlives_a_collection_as_its_call_returns);
   tcase_add_test(tests, threads_call_at_once_and_leave_nothing_behind);
   tcase_add_test(tests, a_thread_can_outlive_the_vm_that_it_made);
+  tcase_add_test(tests, only_the_thread_that_was_left_behind_is_parked);
   tcase_add_test(tests, a_thread_can_attach_under_a_name);
   tcase_add_test(tests, a_script_can_be_stopped);
   tcase_add_test(tests, a_wait_for_a_timer_can_be_stopped);
