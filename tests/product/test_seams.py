@@ -204,7 +204,9 @@ def test_seam(tmp_path: Path, choice: str, way_out: str, threads: str) -> None:
 def test_seam_under_a_debugger(tmp_path: Path, way_out: str) -> None:
     rows, way = CHOICES["all"], WAYS_OUT[way_out]
     flags = " ".join([*(row.flags.format(row.file) for row in rows), way.flags, "--debug"]).split()
-    commands = "break Work.step if false\nnext\nprint Process.pid\n" + "continue\n" * 2
+    # On a full heap another thread's condition fails, which is a stop too.
+    commands = "break Work.step if false\nnext\nprint Process.pid\n"
+    commands += "continue\ndelete\ncontinue\ncontinue\n"
     result = run_watched(
         tmp_path, PRELUDE + THREADS + READY + way.code, flags, way.status, commands
     )
