@@ -1,5 +1,6 @@
 #include "profiler/jfr/recorder.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -260,12 +261,26 @@ bool recorder_finish(Recorder *recorder, int64_t now_ns, Error *error) {
   return succeeded;
 }
 
+// A thread that is adding an event may be stuck in malloc, on a lock that the crashed one holds.
+static bool lock_unless_stuck(Recorder *recorder) {
+  int64_t deadline_ns = clock_deadline_after(NS_PER_SECOND);
+  while (!mutex_try_lock(&recorder->lock)) {
+    if (clock_now_ns() >= deadline_ns) return false;
+    poll(NULL, 0, 1);
+  }
+  return true;
+}
+
 void recorder_save_after_crash(Recorder *recorder, const JfrChunk *last, int64_t now_ns) {
   SCOPED_BUFFER(bytes);
   int64_t start_ns = recorder->chunk_start_ns, offset_ns = recorder->epoch_offset_ns;
-  mutex_lock(&recorder->lock);
-  jfr_chunk_encode(&recorder->open.chunk, start_ns, now_ns, start_ns + offset_ns, &bytes);
-  mutex_unlock(&recorder->lock);
+  if (lock_unless_stuck(recorder)) {
+    jfr_chunk_encode(&recorder->open.chunk, start_ns, now_ns, start_ns + offset_ns, &bytes);
+    mutex_unlock(&recorder->lock);
+  } else {
+    console_notice("the crash blocked the recorder: lost the last %s of a recording",
+                   text_duration(now_ns - start_ns).text);
+  }
   jfr_chunk_encode(last, now_ns, now_ns, now_ns + offset_ns, &bytes);
   for (size_t i = 0; i < recorder->recordings.count; i++) {
     const Recording *recording = &recorder->recordings.items[i];

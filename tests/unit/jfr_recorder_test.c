@@ -222,6 +222,22 @@ START_TEST(made_up_file_names_differ) {
 }
 END_TEST
 
+START_TEST(a_crash_is_recorded_though_the_open_chunk_stays_locked) {
+  DO(start, .filename = "out.jfr");
+  record("a");
+  mark('b');
+  JfrChunk last = {0};
+  JFR_ADD(&last, JFR_SPAN, AS_INTERVAL(0, 1), {.thread = NULL}, {.stack = STACK_NONE},
+          {.text = "<<z>>"});
+  ck_assert_ptr_nonnull(recorder_lock(recorder));
+  recorder_save_after_crash(recorder, &last, now_ns);
+  recorder_unlock(recorder);
+  ck_assert_str_eq(marks_in("out.jfr"), "az");
+  recorder_save_after_crash(recorder, &last, now_ns);
+  ck_assert_str_eq(marks_in("out.jfr"), "abz");
+}
+END_TEST
+
 START_TEST(a_recording_outlives_a_failing_file) {
   ck_assert_int_eq(mkdir("gone", 0700), 0);
   DO(start, .filename = "gone/out.jfr", .duration_ns = SECONDS(15));
@@ -314,6 +330,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, limits_drop_the_oldest_chunks);
   tcase_add_test(tests, a_dump_picks_whole_chunks);
   tcase_add_test(tests, made_up_file_names_differ);
+  tcase_add_test(tests, a_crash_is_recorded_though_the_open_chunk_stays_locked);
   tcase_add_test(tests, a_recording_outlives_a_failing_file);
   tcase_add_test(tests, a_flood_rotates_early_and_is_bounded);
   tcase_add_test(tests, the_file_is_whole_after_a_kill);
