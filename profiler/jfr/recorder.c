@@ -35,6 +35,8 @@ struct Recorder {
   bool is_running;
   bool is_full;
 
+  bool refuses_events;  // Atomic.
+
   int64_t epoch_offset_ns;  // Added to a monotonic time, gives the time since 1970.
   int64_t chunk_start_ns;
   int64_t chunk_deadline_ns;
@@ -68,7 +70,12 @@ void recorder_free(Recorder *recorder) {
 
 bool recorder_is_running(const Recorder *recorder) { return LOAD_RELAXED(recorder->is_running); }
 
+void recorder_refuse_events(Recorder *recorder, bool refuses) {
+  STORE_RELAXED(recorder->refuses_events, refuses);
+}
+
 JfrChunk *recorder_lock(Recorder *recorder) {
+  if (LOAD_RELAXED(recorder->refuses_events)) return NULL;
   if (!recorder_is_running(recorder)) return NULL;
   mutex_lock(&recorder->lock);
   if (recorder->is_running) {

@@ -68,6 +68,9 @@ MUST_CHECK bool recorder_tick(Recorder *recorder, int64_t now_ns, Error *error);
 // Carries on after a failure, and reports the first.
 MUST_CHECK bool recorder_finish(Recorder *recorder, int64_t now_ns, Error *error);
 
+// For a signal handler. After a crash in malloc, adding an event may block with the lock held.
+void recorder_refuse_events(Recorder *recorder, bool refuses);
+
 // Writes each running recording that has a file, with the open chunk and then `last`. It stops
 // none, and frees nothing: a thread that crashed in malloc still holds its arena's lock.
 void recorder_save_after_crash(Recorder *recorder, const JfrChunk *last, int64_t now_ns);

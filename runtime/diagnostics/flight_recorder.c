@@ -104,15 +104,19 @@ void flight_recorder_save_after_crash(Runtime *runtime, const Thread *thread,
   if (!flight || flight->process != getpid() || !recorder_is_running(flight->recorder)) return;
   bool is_first = !__atomic_exchange_n(&flight->has_crashed, true, __ATOMIC_ACQ_REL);
   if (is_first) {
+    recorder_refuse_events(flight->recorder, true);
     flight->crashed_thread = thread;
     STORE_RELEASE(flight->crash, signal_name);
-    if (!daemon_wake(&flight->rescuer, NULL)) return;
+    if (!daemon_wake(&flight->rescuer, NULL))
+      return recorder_refuse_events(flight->recorder, false);
   }
   do {
     poll(NULL, 0, 1);
   } while (LOAD_ACQUIRE(flight->crash) && clock_now_ns() < deadline_ns);
   // The process is about to end, unless a host's handler mends the fault.
-  if (is_first) STORE_RELEASE(flight->has_crashed, false);
+  if (!is_first) return;
+  recorder_refuse_events(flight->recorder, false);
+  STORE_RELEASE(flight->has_crashed, false);
 }
 
 // Commands.

@@ -233,6 +233,8 @@ START_TEST(a_crash_is_recorded_though_the_open_chunk_stays_locked) {
   recorder_save_after_crash(recorder, &last, now_ns);
   recorder_unlock(recorder);
   ck_assert_str_eq(marks_in("out.jfr"), "az");
+  recorder_refuse_events(recorder, true);
+  mark('c');
   recorder_save_after_crash(recorder, &last, now_ns);
   ck_assert_str_eq(marks_in("out.jfr"), "abz");
 }
