@@ -39,7 +39,9 @@ extern __attribute__((visibility("hidden"))) uint32_t world_cycle;
 
 // For a thread that has just claimed a parked fiber.
 ALWAYS_INLINE void world_before_resuming(Fiber *fiber) {
-  if (gc_needs_barrier() && LOAD_ACQUIRE(fiber->marked_in) != world_cycle) gc_shade_stack(fiber);
+  // An acquire, since finding the barrier off must mean that the marker has done with the fiber.
+  bool is_on = LOAD_ACQUIRE(gc_barrier_is_on) && !gc_barrier_is_skipped(__FILE__, __LINE__);
+  if (UNLIKELY(is_on) && LOAD_ACQUIRE(fiber->marked_in) != world_cycle) gc_shade_stack(fiber);
 }
 
 #endif

@@ -28,7 +28,8 @@ def sites() -> list[str]:
         (path, WRITE_BARRIER) for top in ("vm", "runtime") for path in (ROOT / top).rglob("*.[ch]")
     ]
     found = []
-    for path, pattern in sorted([*files, (ROOT / "gc/barrier.h", READ_BARRIER)]):
+    readers = [(ROOT / name, READ_BARRIER) for name in ("gc/barrier.h", "vm/world.h")]
+    for path, pattern in sorted([*files, *readers], key=lambda pair: pair[0]):
         lines = [] if path.parent.name == "debugger" else path.read_text().splitlines()
         for number, line in enumerate(lines, 1):
             if pattern.search(line) and "Only a race" not in lines[number - 2]:
