@@ -71,7 +71,7 @@ var mailer = Thread.start("mailer") {
 }
 
 var random = Random.new(2024)
-var catalog = Trace.span("Load catalog") { Catalog.new(1000) }
+var catalog = Trace.span("Load catalog") { Catalog.new(3000) }
 var shop = Shop.new(catalog)
 var takings = 0
 
