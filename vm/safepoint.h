@@ -16,7 +16,8 @@ size_t safepoint_run_checkpoint(ThreadList *list, Thread *self, CheckpointFn *ch
                                 void *context, int64_t deadline_ns);
 
 // Returns once no thread but `self` is runnable. Until the resume none will be, and none attaches
-// or detaches.
+// or detaches. They may still pass between the other states, so what the list's lock guards in a
+// Thread still needs that lock.
 ThreadList *safepoint_suspend_all(ThreadList *list, Thread *self);
 // The same, but at the deadline it lets them all run on, and returns false.
 bool safepoint_try_suspend_all(ThreadList *list, Thread *self, int64_t deadline_ns);

@@ -139,6 +139,7 @@ void thread_list_close(ThreadList *list) {
 }
 
 void thread_list_request_stop(ThreadList *list, const Thread *self, const char *message) {
+  SCOPED_LOCK(&list->lock);
   FOR_EACH_THREAD (thread, list) {
     if (thread == self) continue;
     thread->has_left_for_stop = false;

@@ -231,6 +231,41 @@ START_TEST(a_stop_waits_for_all_but_native_code) {
   finish(workers, COUNT_OF(workers));
 }
 
+static size_t state_changes;  // Relaxed, so that ThreadSanitizer takes no order from it.
+
+// A suspension does not hold this one, and at each change it answers under the list's lock.
+static void wait_and_wake(Worker *worker) {
+  SCOPED_STATE(worker->thread, THREAD_NATIVE);
+  sem_post(&ready);
+  while (!LOAD_RELAXED(is_over)) {
+    SCOPED_STATE(worker->thread, THREAD_WAITING);
+    __atomic_fetch_add(&state_changes, 1, __ATOMIC_RELAXED);
+    sched_yield();
+  }
+}
+
+static void await_a_whole_change_of_state(void) {
+  size_t before = LOAD_RELAXED(state_changes);
+  while (LOAD_RELAXED(state_changes) < before + 2) sched_yield();
+}
+
+START_TEST(a_stop_hears_of_a_thread_that_goes_back_to_its_host_during_the_suspension) {
+  Worker worker;
+  start(&worker, wait_and_wake);
+  thread_list_close(list);
+  {
+    SCOPED_SUSPEND_ALL(list, NULL);
+    await_a_whole_change_of_state();
+    thread_list_request_stop(list, NULL, NULL);
+    await_a_whole_change_of_state();
+  }
+  {
+    SCOPED_LOCK(&list->lock);
+    ck_assert(worker.thread->has_left_for_stop);
+  }
+  finish(&worker, 1);
+}
+
 static void return_from_native_code(Worker *worker) {
   worker->thread->run = &(Run){0};
   stay_native(worker);
@@ -256,5 +291,6 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, a_listener_hears_of_every_thread_both_ways);
   tcase_add_test(tests, closing_waits_for_a_birth_and_then_refuses_more);
   tcase_add_test(tests, a_stop_waits_for_all_but_native_code);
+  tcase_add_test(tests, a_stop_hears_of_a_thread_that_goes_back_to_its_host_during_the_suspension);
   tcase_add_test(tests, an_abandoned_thread_is_parked_when_it_comes_back);
 }
