@@ -87,3 +87,14 @@ void fixture_evaluate(WrenVM *vm, const char *expression) {
   wrenEnsureSlots(vm, 8);
   wrenGetVariable(vm, "main", "Result", 0);
 }
+
+bool fixture_append(void *buffer, const void *bytes, size_t length) {
+  buffer_append(buffer, bytes, length);
+  return true;
+}
+
+pthread_t fixture_thread(void *(*run)(void *), void *argument) {
+  pthread_t thread;
+  ck_assert_int_eq(pthread_create(&thread, NULL, run, argument), 0);
+  return thread;
+}

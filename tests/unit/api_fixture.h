@@ -28,6 +28,9 @@ const char *fixture_heard(void);
 const char *fixture_run(WrenVM *vm, const char *source);
 // Leaves the value of an expression in slot 0, with eight slots in all.
 void fixture_evaluate(WrenVM *vm, const char *expression);
+// A callback for writing, whose context is a Buffer.
+bool fixture_append(void *buffer, const void *bytes, size_t length);
+pthread_t fixture_thread(void *(*run)(void *), void *argument);
 
 #define ck_assert_contains(text, part)                                      \
   {                                                                         \

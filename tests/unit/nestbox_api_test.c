@@ -1,4 +1,4 @@
-// Every function of nestbox.h.
+// The functions of nestbox.h, but for those about threads.
 
 #include <fcntl.h>
 #include <sched.h>
@@ -9,11 +9,6 @@
 #include "base/os_thread.h"
 #include "gc/heap.h"
 #include "tests/unit/api_fixture.h"
-
-static bool append(void *buffer, const void *bytes, size_t length) {
-  buffer_append(buffer, bytes, length);
-  return true;
-}
 
 static bool give_up(UNUSED void *context, UNUSED const void *bytes, UNUSED size_t length) {
   return false;
@@ -30,17 +25,6 @@ static const char *contents(const char *path) {
   Error error;
   ck_assert_msg(buffer_read_file(fresh_text(), path, &error), "%s", error.message);
   return buffer_text(&text);
-}
-
-static const char *threads_of(WrenVM *vm) {
-  ck_assert(nestboxWriteThreads(vm, append, fresh_text()));
-  return buffer_text(&text);
-}
-
-static pthread_t start_thread(void *(*run)(void *), void *argument) {
-  pthread_t thread;
-  ck_assert_int_eq(pthread_create(&thread, NULL, run, argument), 0);
-  return thread;
 }
 
 START_TEST(bad_options_give_no_vm) {
@@ -84,162 +68,6 @@ START_TEST(finalizers_can_have_a_daemon) {
   ck_assert(!pthread_equal(fixture_finalizer_thread, pthread_self()));
   wrenFreeVM(vm);
   ck_assert_int_eq(fixture_finalized, 100);
-}
-END_TEST
-
-// Threads
-
-static void *count_up(void *vm) {
-  pthread_setname_np(pthread_self(), "counter");
-  WrenHandle *plus = wrenMakeCallHandle(vm, "+(_)");
-  wrenEnsureSlots(vm, 1);
-  wrenSetSlotString(vm, 0, "");
-  for (int i = 0; i < 3000; i++) {
-    wrenEnsureSlots(vm, 2);
-    wrenSetSlotString(vm, 1, "x");
-    wrenCall(vm, plus);
-    if (i % 1000 == 0) wrenCollectGarbage(vm);
-  }
-  wrenReleaseHandle(vm, plus);
-  return strspn(wrenGetSlotString(vm, 0), "x") == 3000 ? vm : NULL;
-}
-
-START_TEST(a_result_outlives_a_collection_as_its_call_returns) {
-  WrenVM *vm = fixture_vm("--gc-stress");
-  ck_assert_ptr_eq(count_up(vm), vm);
-}
-END_TEST
-
-START_TEST(threads_call_at_once_and_leave_nothing_behind) {
-  WrenVM *vm = fixture_vm("--check-refs");
-  pthread_t threads[4];
-  for (size_t i = 0; i < COUNT_OF(threads); i++) threads[i] = start_thread(count_up, vm);
-  ck_assert(nestboxDumpHeapToCallback(vm, append, fresh_text()));
-  for (size_t i = 0; i < COUNT_OF(threads); i++) {
-    void *result;
-    pthread_join(threads[i], &result);
-    ck_assert_ptr_eq(result, vm);
-  }
-  ck_assert_ptr_null(strstr(threads_of(vm), "counter"));
-  wrenFreeVM(vm);
-}
-END_TEST
-
-static WrenVM *shared_vm;
-static sem_t has_made_vm, has_freed_vm;
-
-static void *outlive_vm(UNUSED void *argument) {
-  shared_vm = fixture_vm("");
-  wrenEnsureSlots(shared_vm, 3);
-  sem_post(&has_made_vm);
-  wait_for(&has_freed_vm);
-  ck_assert_int_eq(wrenGetSlotCount(shared_vm), 0);
-  ck_assert_str_eq(fixture_run(shared_vm, "System.print(1)"), "1\n");
-  return NULL;
-}
-
-START_TEST(a_thread_can_outlive_the_vm_that_it_made) {
-  sem_init(&has_made_vm, 0, 0);
-  sem_init(&has_freed_vm, 0, 0);
-  pthread_t thread = start_thread(outlive_vm, NULL);
-  wait_for(&has_made_vm);
-  wrenFreeVM(shared_vm);
-  shared_vm = fixture_vm("");  // Very likely at the same address.
-  sem_post(&has_freed_vm);
-  pthread_join(thread, NULL);
-  wrenFreeVM(shared_vm);
-}
-END_TEST
-
-static sem_t is_in_method;
-static int late_slot_count = -1;
-
-static void stay_for_good(UNUSED WrenVM *vm) {
-  sem_post(&is_in_method);
-  for (;;) pause();
-}
-
-static void *call_method(void *vm) {
-  wrenInterpret(vm, "main", "Host.run(0)");
-  return NULL;
-}
-
-static void *call_too_late(void *vm) {
-  wrenEnsureSlots(vm, 1);
-  late_slot_count = wrenGetSlotCount(vm);
-  return NULL;
-}
-
-START_TEST(only_the_thread_that_was_left_behind_is_parked) {
-  WrenVM *vm = fixture_vm("");
-  fixture_method = stay_for_good;
-  sem_init(&is_in_method, 0, 0);
-  start_thread(call_method, vm);
-  wait_for(&is_in_method);
-  wrenFreeVM(vm);  // The VM is kept for that thread. A finalizer might wait for one like the next.
-  ck_assert_int_eq(pthread_join(start_thread(call_too_late, vm), NULL), 0);
-  ck_assert_int_eq(late_slot_count, 0);
-}
-END_TEST
-
-static void try_to_detach(WrenVM *vm) { wrenSetSlotBool(vm, 0, nestboxDetachThread(vm)); }
-
-START_TEST(a_thread_can_attach_under_a_name) {
-  WrenVM *vm = fixture_vm("");
-  ck_assert(!nestboxAttachThread(vm, "render"));
-  wrenEnsureSlots(vm, 3);
-  ck_assert(nestboxDetachThread(vm));
-  ck_assert(nestboxAttachThread(vm, "render"));
-  ck_assert_int_eq(wrenGetSlotCount(vm), 0);
-  ck_assert_contains(threads_of(vm), "\"render\"");
-  fixture_method = try_to_detach;
-  ck_assert_str_eq(fixture_run(vm, "System.print(Host.run(0))"), "false\n");
-}
-END_TEST
-
-static sem_t is_looping;
-
-static void announce(UNUSED WrenVM *vm) { sem_post(&is_looping); }
-
-static void *interrupt_then_terminate(void *vm) {
-  wait_for(&is_looping);
-  bool was_running = nestboxInterrupt(vm);
-  wait_for(&is_looping);
-  return was_running && nestboxTerminate(vm) ? vm : NULL;
-}
-
-START_TEST(a_script_can_be_stopped) {
-  WrenVM *vm = fixture_vm("");
-  ck_assert(!nestboxInterrupt(vm) && !nestboxTerminate(vm));
-  sem_init(&is_looping, 0, 0);
-  fixture_method = announce;
-  pthread_t watchdog = start_thread(interrupt_then_terminate, vm);
-  ck_assert_contains(fixture_run(vm,
-                                 "while (true) System.print(Fiber.new {\n"
-                                 "  Host.run(0)\n"
-                                 "  while (true) {}\n"
-                                 "}.try())"),
-                     "Interrupted.\nTerminated.\n[main ");
-  void *result;
-  pthread_join(watchdog, &result);
-  ck_assert_ptr_eq(result, vm);
-  ck_assert_str_eq(fixture_run(vm, "System.print(1)"), "1\n");
-}
-END_TEST
-
-static void *terminate_when_asleep(void *vm) {
-  while (!strstr(threads_of(vm), "sleeping")) sched_yield();
-  return nestboxTerminate(vm) ? vm : NULL;
-}
-
-START_TEST(a_wait_for_a_timer_can_be_stopped) {
-  WrenVM *vm = fixture_vm("");
-  ck_assert(nestboxAllowModule(vm, "timer"));
-  pthread_t watchdog = start_thread(terminate_when_asleep, vm);
-  ck_assert_contains(fixture_run(vm, "import \"timer\" for Timer\nTimer.sleep(1e9)"),
-                     "Terminated.");
-  pthread_join(watchdog, NULL);
-  ck_assert_str_eq(fixture_run(vm, "System.print(1)"), "1\n");
 }
 END_TEST
 
@@ -324,7 +152,7 @@ START_TEST(dumps_hold_what_only_the_host_holds) {
   wrenSetSlotString(vm, 0, "in a weak");
   nestboxGetSlotWeakHandle(vm, 0);
   wrenSetSlotString(vm, 0, "in a slot");
-  ck_assert(nestboxDumpHeapToCallback(vm, append, fresh_text()));
+  ck_assert(nestboxDumpHeapToCallback(vm, fixture_append, fresh_text()));
   ck_assert(has_bytes("in a global") && has_bytes("in a local") && has_bytes("in a slot"));
   ck_assert(!has_bytes("in a weak"));
 
@@ -373,7 +201,7 @@ static bool meddle(void *context, UNUSED const void *bytes, UNUSED size_t length
   Rivalry *rivalry = context;
   if (rivalry->has_begun) return true;
   rivalry->has_begun = true;
-  rivalry->rival = start_thread(stop_the_world, rivalry);
+  rivalry->rival = fixture_thread(stop_the_world, rivalry);
   while (!LOAD_ACQUIRE(rivalry->rival_id) || !is_asleep_or_gone(rivalry->rival_id)) sched_yield();
 
   fork_and_wait();
@@ -395,7 +223,7 @@ END_TEST
 
 static bool dump_the_other(void *context, UNUSED const void *bytes, UNUSED size_t length) {
   const Rivalry *rivalry = context;
-  return nestboxDumpHeapToCallback(rivalry->other, append, fresh_text());
+  return nestboxDumpHeapToCallback(rivalry->other, fixture_append, fresh_text());
 }
 
 // The inner dump finds the world taken, as it would in another thread's pause.
@@ -404,7 +232,7 @@ START_TEST(a_dump_that_had_to_wait_holds_up_no_later_pause) {
   WrenVM *vm = fixture_vm("");
   fixture_run(vm, "var kept = (1..1e5).map {|n| [n] }.toList");  // More than a buffer holds.
   ck_assert(nestboxDumpHeapToCallback(vm, dump_the_other, &rivalry));
-  ck_assert_int_eq(pthread_join(start_thread(stop_the_world, &rivalry), NULL), 0);
+  ck_assert_int_eq(pthread_join(fixture_thread(stop_the_world, &rivalry), NULL), 0);
 }
 END_TEST
 
@@ -413,9 +241,9 @@ START_TEST(reports_go_to_a_callback) {
   fixture_evaluate(vm, "Resource.new(1)");
   wrenGetSlotHandle(vm, 0);
   wrenMakeCallHandle(vm, "update(_)");
-  ck_assert(nestboxWriteHeapHistogram(vm, append, fresh_text()));
+  ck_assert(nestboxWriteHeapHistogram(vm, fixture_append, fresh_text()));
   ck_assert_contains(buffer_text(&text), "Resource");
-  ck_assert(nestboxWriteReferences(vm, append, fresh_text()));
+  ck_assert(nestboxWriteReferences(vm, fixture_append, fresh_text()));
   ck_assert_contains(buffer_text(&text),
                      "Global references: 2 of at most 16,777,216\n  Newest first:\n"
                      "    (call handle) update(_)\n    Resource instance\n");
@@ -441,7 +269,7 @@ START_TEST(a_recording_can_be_controlled) {
   char file[300];
   snprintf(file, sizeof file, "filename=%s", scratch_path("r.jfr"));
   ck_assert(nestboxControlRecording(vm, "start", (const char *[]){"name=level", NULL}, NULL, NULL));
-  ck_assert(nestboxControlRecording(vm, "check", NULL, append, fresh_text()));
+  ck_assert(nestboxControlRecording(vm, "check", NULL, fixture_append, fresh_text()));
   ck_assert_contains(buffer_text(&text), "name=level");
   ck_assert(
       nestboxControlRecording(vm, "stop", (const char *[]){"name=level", file, NULL}, NULL, NULL));
@@ -567,7 +395,7 @@ START_TEST(native_bytes_count_in_a_histogram) {
   fixture_evaluate(vm, "Resource.new(1)");
   nestboxSetSlotNativeBytes(vm, 0, 7000000);
   nestboxSetSlotNativeBytes(vm, 0, 5000000);
-  ck_assert(nestboxWriteHeapHistogram(vm, append, fresh_text()));
+  ck_assert(nestboxWriteHeapHistogram(vm, fixture_append, fresh_text()));
   ck_assert_contains(buffer_text(&text), " 5000032  main.Resource");
 }
 END_TEST
@@ -580,13 +408,6 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, modules_must_be_allowed);
   tcase_add_test(tests, timers_run_before_the_call_returns);
   tcase_add_loop_test(tests, finalizers_can_have_a_daemon, 0, 20);
-  tcase_add_test(tests, a_result_outlives_a_collection_as_its_call_returns);
-  tcase_add_test(tests, threads_call_at_once_and_leave_nothing_behind);
-  tcase_add_test(tests, a_thread_can_outlive_the_vm_that_it_made);
-  tcase_add_test(tests, only_the_thread_that_was_left_behind_is_parked);
-  tcase_add_test(tests, a_thread_can_attach_under_a_name);
-  tcase_add_test(tests, a_script_can_be_stopped);
-  tcase_add_test(tests, a_wait_for_a_timer_can_be_stopped);
   tcase_add_test(tests, local_handles_last_as_long_as_their_frame);
   tcase_add_test(tests, a_foreign_method_is_a_local_frame);
   tcase_add_test(tests, dumps_hold_what_only_the_host_holds);
