@@ -58,13 +58,16 @@ COLD void gc_shade_stack(void *owner);
 
 COLD uint64_t gc_shade_and_read(const uint64_t *place);
 
+// For a reader. It is an acquire, since finding the barrier off must mean that the collector has
+// done with what is read next.
+#define gc_is_in_cycle() \
+  (UNLIKELY(LOAD_ACQUIRE(gc_barrier_is_on)) && !gc_barrier_is_skipped(__FILE__, __LINE__))
+
 // The one read barrier, for a table that is weak or whose entries are erased with no barrier. An
 // object that is fetched from there may not be in the snapshot, and so is shaded. If it is too late
 // for that, the object is dead though its entry has not been swept yet, and reads as 0.
 ALWAYS_INLINE uint64_t gc_read_weak(const uint64_t *place) {
-  // An acquire, since finding the barrier off must mean finding the table swept.
-  bool is_on = LOAD_ACQUIRE(gc_barrier_is_on) && !gc_barrier_is_skipped(__FILE__, __LINE__);
-  return UNLIKELY(is_on) ? gc_shade_and_read(place) : LOAD_ACQUIRE(*place);
+  return gc_is_in_cycle() ? gc_shade_and_read(place) : LOAD_ACQUIRE(*place);
 }
 
 #endif

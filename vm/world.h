@@ -39,9 +39,7 @@ extern __attribute__((visibility("hidden"))) uint32_t world_cycle;
 
 // For a thread that has just claimed a parked fiber.
 ALWAYS_INLINE void world_before_resuming(Fiber *fiber) {
-  // An acquire, since finding the barrier off must mean that the marker has done with the fiber.
-  bool is_on = LOAD_ACQUIRE(gc_barrier_is_on) && !gc_barrier_is_skipped(__FILE__, __LINE__);
-  if (UNLIKELY(is_on) && LOAD_ACQUIRE(fiber->marked_in) != world_cycle) gc_shade_stack(fiber);
+  if (gc_is_in_cycle() && LOAD_ACQUIRE(fiber->marked_in) != world_cycle) gc_shade_stack(fiber);
 }
 
 #endif

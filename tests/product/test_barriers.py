@@ -17,7 +17,7 @@ COMMAND = [
     ROOT / "tests/product/barriers/erase.wren",
 ]
 WRITE_BARRIER = re.compile(r"\b(HEAP_STORE|gc_before_overwriting|gc_needs_barrier)\(")
-READ_BARRIER = re.compile(r"is_on = .*gc_barrier_is_skipped")
+READ_BARRIER = re.compile(r"(?<!#define )gc_is_in_cycle\(")
 
 needs_assertions = pytest.mark.skipif(BUILD.name not in ("asan", "debug"), reason="has no switch")
 
