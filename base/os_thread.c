@@ -9,36 +9,46 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
-// All but those that are aimed at one thread.
-static void block_signals(sigset_t *before) {
+// What the caller blocks, and all others but those that are aimed at one thread.
+static sigset_t signals_to_block(void) {
   static const int OPEN[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGPROF, SIGURG};
-  sigset_t blocked;
+  sigset_t own, blocked;
+  pthread_sigmask(SIG_BLOCK, NULL, &own);
   sigfillset(&blocked);
-  for (size_t i = 0; i < COUNT_OF(OPEN); i++) sigdelset(&blocked, OPEN[i]);
-  pthread_sigmask(SIG_BLOCK, &blocked, before);
+  for (size_t i = 0; i < COUNT_OF(OPEN); i++) {
+    if (!sigismember(&own, OPEN[i])) sigdelset(&blocked, OPEN[i]);
+  }
+  return blocked;
 }
 
-// A thread inherits its mask, so there is no moment at which the new one could take a signal.
-bool os_thread_start(pthread_t *handle, const char *name, void *(*run)(void *), void *argument,
-                     Error *error) {
-  sigset_t before;
-  block_signals(&before);
-  bool has_started = os_thread_start_unmasked(handle, name, run, argument, error);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  return has_started;
-}
-
-bool os_thread_start_unmasked(pthread_t *handle, const char *name, void *(*run)(void *),
-                              void *argument, Error *error) {
-  int failure = pthread_create(handle, NULL, run, argument);
+static bool finish_starting(const pthread_t *handle, const char *name, int failure, Error *error) {
   if (failure) return error_set_errno(error, failure, "cannot start the thread %s", name);
 
   char short_name[OS_THREAD_NAME_SIZE];
   snprintf(short_name, sizeof short_name, "%s", name);
   pthread_setname_np(*handle, short_name);
   return true;
+}
+
+// The mask is not inherited, since the caller's own must stay open. It may wait here for malloc's
+// lock, whose holder Boehm has stopped, and Boehm aborts if it cannot stop the caller too.
+bool os_thread_start(pthread_t *handle, const char *name, void *(*run)(void *), void *argument,
+                     Error *error) {
+  sigset_t blocked = signals_to_block();
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  int failure = pthread_attr_setsigmask_np(&attributes, &blocked);
+  if (!failure) failure = pthread_create(handle, &attributes, run, argument);
+  pthread_attr_destroy(&attributes);
+  return finish_starting(handle, name, failure, error);
+}
+
+bool os_thread_start_unmasked(pthread_t *handle, const char *name, void *(*run)(void *),
+                              void *argument, Error *error) {
+  return finish_starting(handle, name, pthread_create(handle, NULL, run, argument), error);
 }
 
 bool os_thread_try_join(pthread_t handle) { return pthread_tryjoin_np(handle, NULL) == 0; }
