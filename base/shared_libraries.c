@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <dlfcn.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,4 +71,21 @@ bool shared_library_versions(const char *file, LibraryNames *names) {
 void library_names_free(LibraryNames *names) {
   for (size_t i = 0; i < names->count; i++) free(names->items[i]);
   free(names->items);
+}
+
+#pragma weak _DYNAMIC  // A program that is linked with -static has none.
+
+bool shared_library_may_unload_self(void) {
+  if (!_DYNAMIC) return false;
+  for (const ElfW(Dyn) *entry = _DYNAMIC; entry->d_tag != DT_NULL; entry++) {
+    if (entry->d_tag == DT_DEBUG) return false;  // Only a program has it.
+    if (entry->d_tag == DT_FLAGS_1 && (entry->d_un.d_val & DF_1_NODELETE)) return false;
+  }
+  return true;
+}
+
+void shared_library_pin_self(void) {
+  Dl_info self;
+  if (!dladdr(shared_library_pin_self, &self)) return;
+  if (!dlopen(self.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE)) dlerror();
 }

@@ -1,4 +1,4 @@
-// Which versions of a shared library the dynamic loader could find.
+// Dealings with the dynamic loader.
 
 #ifndef NESTBOX_BASE_SHARED_LIBRARIES_H
 #define NESTBOX_BASE_SHARED_LIBRARIES_H
@@ -11,5 +11,11 @@ typedef ARRAY(char *) LibraryNames;
 // only candidates, for dlopen to judge. Returns false if memory ran out.
 MUST_CHECK bool shared_library_versions(const char *file, LibraryNames *names);
 void library_names_free(LibraryNames *names);
+
+// Tells whether dlclose could remove our code. It cannot from a program, or from libnestbox.so.
+bool shared_library_may_unload_self(void);
+
+// If our code is part of a shared library, dlclose will leave that in memory from now on.
+void shared_library_pin_self(void);
 
 #endif

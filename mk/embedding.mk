@@ -5,7 +5,7 @@ HOST_CC = $(CC) -Iinclude $(WARNINGS) -pthread $($(VARIANT)_FLAGS)
 LINK_NESTBOX = -L$(BUILD) -lnestbox '-Wl,-rpath,$$ORIGIN/..'
 EXAMPLES := $(BUILD)/examples/game $(BUILD)/examples/libchecksum.so
 TEST_HOSTS := $(addprefix $(BUILD)/tests/,host static_host forking_host particular_host \
-  ending_host dlopen_host leaky_host libgc_host libnative.so)
+  ending_host late_fork_host dlopen_host leaky_host libgc_host libnative.so libplugin.so)
 
 .PHONY: examples
 
@@ -24,7 +24,7 @@ $(BUILD)/tests/host: tests/product/hosts/host.c $(BUILD)/libnestbox.so
 	@mkdir -p $(@D)
 	$(HOST_CC) $< $(LINK_NESTBOX) -o $@
 
-$(BUILD)/tests/forking_host $(BUILD)/tests/ending_host: $(BUILD)/tests/%: \
+$(addprefix $(BUILD)/tests/,forking_host ending_host late_fork_host): $(BUILD)/tests/%: \
   tests/product/hosts/%.c $(BUILD)/libnestbox.so \
   $(if $(filter asan,$(VARIANT)),tests/product/hosts/asan_forks.c)
 	@mkdir -p $(@D)
@@ -41,6 +41,10 @@ $(BUILD)/tests/particular_host: tests/product/hosts/particular_host.c $(BUILD)/l
 $(BUILD)/tests/static_host: tests/product/hosts/host.c $(BUILD)/libnestbox.a
 	@mkdir -p $(@D)
 	$(HOST_CC) $^ $(LIBS) -o $@
+
+$(BUILD)/tests/libplugin.so: $(BUILD)/libnestbox.a
+	@mkdir -p $(@D)
+	$(HOST_CC) -shared -Wl,--whole-archive $< -Wl,--no-whole-archive $(LIBS) -o $@
 
 $(BUILD)/tests/libgc_host: tests/product/hosts/libgc_host.c $(BUILD)/libnestbox.so
 	@mkdir -p $(@D)

@@ -18,14 +18,16 @@ interop: $(INTEROP_TOOLS)
 
 # TSan delays the signals with which Boehm stops threads, so this takes the other collector. It
 # cannot run with the address space randomised as much as newer kernels do.
+# Its own fork handlers go at exit, even in the middle of another thread's fork.
 # base/mutex.c checks the order of locks, and knows that a forked child holds none.
 TSAN_RUN := NESTBOX_TEST_GC=concurrent NESTBOX_BUILD=build/tsan setarch -R \
   env TSAN_OPTIONS="halt_on_error=1 report_thread_leaks=0 detect_deadlocks=0"
 TSAN_UNIT_TESTS := $(addprefix build/tsan/tests/,safepoint_test life_cycle_test)
 
 tsan: ## Check the runtime's own state for data races with ThreadSanitizer
-	$(MAKE) VARIANT=tsan build/tsan/nestbox build/tsan/tests/libthreads_probe.so \
-	  build/tsan/bench/game_host build/tsan/examples/game $(TSAN_UNIT_TESTS)
+	$(MAKE) VARIANT=tsan $(TSAN_UNIT_TESTS) $(addprefix build/tsan/,nestbox bench/game_host \
+	  examples/game tests/libthreads_probe.so tests/ending_host)
 	@set -e; for test in $(TSAN_UNIT_TESTS); do $(TSAN_RUN) $$test; done
 	$(TSAN_RUN) $(PYTEST) -n $(TEST_JOBS) $(addprefix tests/product/test_,threads.py shutdown.py concurrent.py)
 	$(TSAN_RUN) $(PYTEST) -n $(TEST_JOBS) tests/product/test_debugger_attach.py -k 'not boehm'
+	$(TSAN_RUN) $(PYTEST) -n $(TEST_JOBS) tests/product/test_host_endings.py -k 'not boehm and not fork'

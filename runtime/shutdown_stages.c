@@ -157,9 +157,10 @@ void stage_delete_vm(Runtime *runtime) {
 void stage_close_trace(Runtime *runtime) {
   Trace *trace = runtime->trace;
   if (!trace) return;
-  STORE_RELAXED(runtime->trace, NULL);
+  bool is_still_used = life_cycle_leaves_threads(runtime);
+  if (!is_still_used) runtime->trace = NULL;
   Error error;
-  if (!(life_cycle_leaves_threads(runtime) ? trace_finish : trace_close)(trace, &error)) {
+  if (!(is_still_used ? trace_finish : trace_close)(trace, &error)) {
     runtime_output_failed(runtime, &error);
   } else if (runtime->options.trace) {
     console_notice_wrote("the trace", runtime->options.trace, "npx speedscope");

@@ -62,7 +62,7 @@ COLD static void end_span(WrenVM *vm, const char *function, const char *subject,
   if (number > MAX_SPANS) return;
   SCOPED_BUFFER(name);
   buffer_printf(&name, "%s %s", function, subject);
-  Trace *trace = LOAD_RELAXED(vm->runtime->trace);
+  Trace *trace = vm->runtime->trace;
   trace_add_batched(trace, (TraceEvent){TRACE_COMPLETE, "host", name.failed ? subject : name.bytes,
                                         .time_ns = start_ns, .duration_ns = duration_ns});
   if (number != MAX_SPANS_OF_ALL_CALLS && number != MAX_SPANS) return;

@@ -1,9 +1,12 @@
 // The API for a VM's life, and for the threads that call it.
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/console.h"
+#include "base/shared_libraries.h"
 #include "runtime/daemons/daemons.h"
+#include "runtime/diagnostics/fault_handler.h"
 #include "runtime/embed/host_hooks.h"
 #include "runtime/embed/scope.h"
 #include "runtime/kernel/inheritance.h"
@@ -51,6 +54,8 @@ static WrenVM *create(const WrenConfiguration *configuration, const char *line,
   ExitStatus status;
   Runtime *runtime = runtime_create(&options, &front_end, &thread, &status);
   if (runtime) {
+    // Both leave code of ours for a thread to run as it exits.
+    if (!gc_is_exact() || fault_handler_is_installed(runtime)) shared_library_pin_self();
     host_connect(vm, runtime);
     STORE_RELAXED(thread->is_daemon, true);  // Another thread may be the one to free the VM.
     if (host_register(vm)) return vm;
@@ -80,13 +85,17 @@ static bool is_inside_call(const Thread *thread) {
 void wrenFreeVM(WrenVM *vm) {
   if (!vm) return;
   const Thread *self = thread_list_find_current(vm->runtime->vm->threads);
-  if (!vm->runtime->is_embedded || (self && is_inside_call(self)) || !host_unregister(vm)) {
+  bool is_outside = vm->runtime->is_embedded && !(self && is_inside_call(self));
+  if (is_outside && host_unregister(vm)) {
+    runtime_wake(vm->runtime);
+    runtime_destroy(vm->runtime, ENDING_NORMAL, STATUS_OK);
+    host_free(vm);
+  } else if (is_outside && vm->exiting_process) {
+    // A child that was forked meanwhile lacks the thread that is ending it.
+    if (vm->exiting_process == getpid()) life_cycle_await_end(vm->runtime);
+  } else {
     console_notice("wrenFreeVM: a VM cannot be freed by code that it has called");
-    return;
   }
-  runtime_wake(vm->runtime);
-  runtime_destroy(vm->runtime, ENDING_NORMAL, STATUS_OK);
-  host_free(vm);
 }
 
 void wrenCollectGarbage(WrenVM *vm) {

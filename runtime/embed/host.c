@@ -6,6 +6,7 @@
 #include "base/console.h"
 #include "base/fork.h"
 #include "base/os_thread.h"
+#include "base/shared_libraries.h"
 #include "runtime/kernel/inheritance.h"
 #include "runtime/kernel/life_cycle.h"
 #include "vm/errors.h"
@@ -20,7 +21,7 @@ static WrenVM *live_vms;
 static pid_t live_vms_process;
 
 static pthread_key_t thread_exit_key;
-static bool has_thread_exit_key;
+static bool has_thread_exit_key, has_deleted_key;
 
 static void take_new_cache_key(WrenVM *vm) {
   static uint64_t last_key;
@@ -85,13 +86,15 @@ static void detach_exiting_thread(UNUSED void *value) {
 }
 
 static void create_thread_exit_key(void) {
-  has_thread_exit_key = pthread_key_create(&thread_exit_key, detach_exiting_thread) == 0;
+  bool is_made = pthread_key_create(&thread_exit_key, detach_exiting_thread) == 0;
+  STORE_RELEASE(has_thread_exit_key, is_made);
 }
 
 static bool detach_at_thread_exit(HostThread *host) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, create_thread_exit_key);
   host->is_attached_here = true;
+  if (LOAD_ACQUIRE(has_deleted_key)) return true;  // The process is ending.
   return has_thread_exit_key && pthread_setspecific(thread_exit_key, &thread_exit_key) == 0;
 }
 
@@ -218,7 +221,9 @@ static WrenVM *take_embedded_vm(void) {
   WrenVM **link = &live_vms;
   while (*link && !is_due_at_exit((*link)->runtime)) link = &(*link)->next;
   WrenVM *vm = *link;
-  if (vm) *link = vm->next;
+  if (!vm) return NULL;
+  *link = vm->next;
+  vm->exiting_process = getpid();
   return vm;
 }
 
@@ -229,5 +234,10 @@ __attribute__((destructor(101))) static void flush_at_exit(void) {
   pid_t process = LOAD_RELAXED(live_vms_process);
   if (process != 0 && process != getpid()) return;
   for (WrenVM *vm; (vm = take_embedded_vm());) runtime_destroy(vm->runtime, ENDING_EXIT, STATUS_OK);
+  // What follows is for a plug-in that has linked us statically. At an exit it can do harm: a fork
+  // on another thread would keep our locks, or abort in glibc.
+  if (!shared_library_may_unload_self()) return;
   fork_stop_watching();
+  STORE_RELEASE(has_deleted_key, true);
+  if (LOAD_ACQUIRE(has_thread_exit_key)) pthread_key_delete(thread_exit_key);
 }

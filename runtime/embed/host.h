@@ -35,7 +35,8 @@ struct WrenVM {
   uint64_t span_count;       // Of the host's calls, in the trace.
   Listener listener;
   struct HostThread *abandoned;  // A list of those that may still use this, so it is not freed.
-  WrenVM *next;                  // In the process's list of live VMs.
+  pid_t exiting_process;  // Whose `exit` took it from the list of live VMs, under that list's lock.
+  WrenVM *next;           // In the process's list of live VMs.
 };
 
 typedef enum { SCOPE_OUTERMOST, SCOPE_METHOD, SCOPE_CALLBACK } ScopeKind;

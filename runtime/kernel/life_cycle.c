@@ -243,7 +243,8 @@ static _Noreturn void shut_down_and_exit(Runtime *runtime) {
 }
 
 // A finalizer that calls exit brings the thread that runs the stages here, which must not wait.
-static int await_end(LifeCycle *life) {
+int life_cycle_await_end(const Runtime *runtime) {
+  LifeCycle *life = runtime->life_cycle;
   SCOPED_LOCK(&life->lock);
   while (life->phase != PHASE_ENDED && !pthread_equal(life->ender, pthread_self())) {
     condition_wait(&life->changed, &life->lock);
@@ -257,7 +258,7 @@ int runtime_destroy(Runtime *runtime, Ending ending, int status) {
     free_runtime(runtime);
     return status;
   }
-  if (!claim_from_inside(runtime, ending, status)) return await_end(life);
+  if (!claim_from_inside(runtime, ending, status)) return life_cycle_await_end(runtime);
   life->shutdown.is_process_ending = ending == ENDING_EXIT;
   return shut_down(runtime);
 }
@@ -265,7 +266,7 @@ int runtime_destroy(Runtime *runtime, Ending ending, int status) {
 void runtime_exit(Runtime *runtime, Ending ending, int status) {
   if (claim_from_inside(runtime, ending, status)) shut_down_and_exit(runtime);
   // If the other thread is a host's that only frees the runtime, the process is still ours to end.
-  int final_status = await_end(runtime->life_cycle);
+  int final_status = life_cycle_await_end(runtime);
   if (runtime->life_cycle->shutdown.is_process_ending) os_thread_park_forever();
   exit(final_status != STATUS_OK ? final_status : status);
 }

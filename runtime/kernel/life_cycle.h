@@ -51,7 +51,10 @@ bool life_cycle_inherit(Runtime *runtime);
 // stay allocated for whoever still holds them.
 int runtime_destroy(Runtime *runtime, Ending ending, int status);
 
-// The same from any thread, even inside a FRAMED method, and then ends the process.
+// For a caller that knows that the process's exit runs the stages. On that thread it does not wait.
+int life_cycle_await_end(const Runtime *runtime);
+
+// As runtime_destroy, from any thread, even inside a FRAMED method, and then ends the process.
 _Noreturn void runtime_exit(Runtime *runtime, Ending ending, int status);
 
 // A normal end waits until there has been a release for every hold. A thread that is not a daemon

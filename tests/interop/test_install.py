@@ -123,10 +123,11 @@ def test_profiles_and_dumps_a_script(installed: Installed, source: str, tmp_path
 
 
 @SOURCES
-@pytest.mark.parametrize("is_static", [False, True], ids=["shared", "static"])
+@pytest.mark.parametrize("linking", ["shared", "static", "all-static"])
 def test_host_builds_through_pkg_config(
-    installed: Installed, source: str, is_static: bool, tmp_path: Path
+    installed: Installed, source: str, linking: str, tmp_path: Path
 ) -> None:
+    is_static = linking != "shared"
     prefix = installed.prefixes[source]
     (description,) = prefix.rglob("nestbox.pc")
     query = ["pkg-config", "--cflags", "--libs", "nestbox", *["--static"] * is_static]
@@ -135,6 +136,8 @@ def test_host_builds_through_pkg_config(
     flags = run_command(query, env={"PKG_CONFIG_PATH": str(description.parent)}).stdout
     if is_static:
         flags = flags.replace("-lnestbox", "-l:libnestbox.a")
+    if linking == "all-static":
+        flags += " -static"
     host = tmp_path / "host"
     run_command(["cc", write_script(tmp_path, HOST, "host.c"), *shlex.split(flags), "-o", host])
     assert ("[libnestbox.so.0]" in run_command(["readelf", "-d", host]).stdout) != is_static

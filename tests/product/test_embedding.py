@@ -69,6 +69,12 @@ def test_the_shared_library_can_be_closed_and_opened_again() -> None:
     assert run_command([BUILD / "tests/dlopen_host", library]).stdout == "42\n" * 3
 
 
+@pytest.mark.parametrize("options", ["--gc=concurrent", "--gc=boehm"])
+def test_a_plug_in_with_the_static_library_can_be_closed(options: str) -> None:
+    command = [BUILD / "tests/dlopen_host", BUILD / "tests/libplugin.so"]
+    assert run_command(command, env={"NESTBOX_OPTIONS": options}).stdout == "42\n" * 3
+
+
 @pytest.mark.parametrize("program", ["host", "static_host"])
 @pytest.mark.parametrize("ending", ["free", "exit", "atexit", "busy", "fork"])
 def test_every_ending_flushes_once(program: str, ending: str, tmp_path: Path) -> None:

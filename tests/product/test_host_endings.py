@@ -30,3 +30,17 @@ def test_a_host_ends_while_its_threads_call(
     assert run_command(command, cwd=tmp_path, env=env).stdout == "ended\n"
     events = json.loads((tmp_path / "t.json").read_text())  # A thread's last span may be open.
     assert "Runtime shutdown" in {event["name"] for event in events}
+
+
+@pytest.mark.parametrize("gc", ["boehm", "concurrent"])
+def test_freeing_a_vm_that_exit_has_taken_is_no_mistake(gc: str) -> None:
+    command = [BUILD / "tests/ending_host", "collect", "late"]
+    result = run_command(command, env={"NESTBOX_OPTIONS": f"--gc={gc}"})
+    assert result.stdout == "ended\n"
+    assert "wrenFreeVM" not in result.stderr
+
+
+@pytest.mark.parametrize("gc", ["boehm", "concurrent"])
+def test_a_fork_that_outlasts_the_destructors_ends_well(gc: str) -> None:
+    result = run_command([BUILD / "tests/late_fork_host"], env={"NESTBOX_OPTIONS": f"--gc={gc}"})
+    assert result.stdout == "forked\n"

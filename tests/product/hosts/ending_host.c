@@ -1,7 +1,8 @@
 // A host that ends while two of its threads keep calling one function of the API. With "free",
-// they do so inside a foreign method, and it frees the VM first.
+// they do so inside a foreign method, and it frees the VM first. With "late", another thread
+// frees it when `exit` has already shut it down.
 //
-//   ending_host FUNCTION exit|free
+//   ending_host FUNCTION exit|free|late
 
 #include <nestbox.h>
 #include <pthread.h>
@@ -52,7 +53,10 @@ static void allocate(void) {
 
 static void forks(void) {
   pid_t child = fork();
-  if (child == 0) _exit(0);
+  if (child == 0) {
+    wrenFreeVM(vm);
+    _exit(0);
+  }
   while (waitpid(child, NULL, 0) < 0) continue;  // Boehm's signals interrupt it.
 }
 
@@ -86,9 +90,16 @@ static void *run(void *source) {
   return NULL;
 }
 
+static void *free_vm(void *same_vm) {
+  wrenFreeVM(same_vm);
+  return NULL;
+}
+
 // `exit` flushes streams after the last destructor. A slow one gives the threads time to do harm.
-static ssize_t write_slowly(void *context, const char *bytes, size_t length) {
-  (void)context;
+static ssize_t write_slowly(void *vm_to_free, const char *bytes, size_t length) {
+  pthread_t thread;
+  if (vm_to_free && pthread_create(&thread, NULL, free_vm, vm_to_free) != 0) return -1;
+  if (vm_to_free) pthread_join(thread, NULL);
   usleep(20000);
   return write(STDOUT_FILENO, bytes, length);
 }
@@ -111,6 +122,7 @@ int main(int count, char **arguments) {
   }
   for (int i = 0; i < THREADS;) i += sem_wait(&has_called) == 0;
   if (frees) wrenFreeVM(vm);
-  FILE *slow = fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_slowly});
+  WrenVM *vm_to_free = strcmp(arguments[2], "late") == 0 ? vm : NULL;
+  FILE *slow = fopencookie(vm_to_free, "w", (cookie_io_functions_t){.write = write_slowly});
   return slow && fputs("ended\n", slow) >= 0 ? 0 : 1;
 }
