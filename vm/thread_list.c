@@ -194,7 +194,7 @@ size_t thread_list_evict(ThreadList *list, Eviction eviction) {
     if (!is_kept) thread_free(thread);
   }
   events_drop_listeners(&list->listeners);
-  list->is_evicted = true;
+  STORE_RELAXED(list->is_evicted, true);
   condition_broadcast(&list->changed);
   return abandoned;
 }

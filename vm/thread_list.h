@@ -30,7 +30,7 @@ struct ThreadList {
   CheckpointFn *checkpoint;
   void *checkpoint_context;
   size_t unanswered;
-  bool is_evicted;  // So there are no threads, and no operation can begin.
+  bool is_evicted;  // So there are no threads, and a suspension holds nothing up. Atomic.
 
   // Guarded by world_lock.
   bool is_suspended_for_callback;

@@ -45,6 +45,7 @@ static int fork_child(HeapSnapshot *snapshot, Vm *vm, Thread *self, HprofSiteSou
   gc_timer_begin_phase(timer, "Suspend threads", clock_now_ns());
   SCOPED_SUSPEND_ALL(vm->threads, self);
   gc_timer_end_phase(timer, clock_now_ns());
+  if (LOAD_RELAXED(vm->threads->is_evicted)) return ECANCELED;  // The threads' roots are gone.
 
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) return errno;

@@ -210,7 +210,7 @@ bool daemons_left_finalizer(const Runtime *runtime) {
 
 static bool destroy(Runtime *runtime) {
   Daemons *daemons = runtime->daemons;
-  if (daemons_left_finalizer(runtime) || life_cycle_leaves_threads(runtime)) return false;
+  if (daemons_left_finalizer(runtime)) return false;
   finalizer_daemon_destroy(&daemons->finalizers);
   daemon_destroy(&daemons->heap_task);
   daemon_destroy(&daemons->timeout);
@@ -224,5 +224,6 @@ const Subsystem daemons_subsystem = {
     .size = sizeof(Daemons),
     .start = start,
     .destroy = destroy,
+    .outlasts_threads = true,
     .handlers = {[EVENT_COLLECTION] = on_collection},
 };

@@ -241,7 +241,6 @@ static void after_start_up(Runtime *runtime) {
 
 static bool destroy(Runtime *runtime) {
   Debugger *debugger = runtime->debugger;
-  if (life_cycle_leaves_threads(runtime)) return false;
   daemon_destroy(&debugger->watchdog);
   condition_destroy(&debugger->changed);
   mutex_destroy(&debugger->lock);
@@ -255,4 +254,5 @@ const Subsystem debugger_subsystem = {
     .start = start,
     .after_start_up = after_start_up,
     .destroy = destroy,
+    .outlasts_threads = true,
 };

@@ -248,7 +248,6 @@ void flight_recorder_stop(Runtime *runtime) {
 }
 
 static bool destroy(Runtime *runtime) {
-  if (life_cycle_leaves_threads(runtime)) return false;
   FlightRecorder *flight = runtime->flight_recorder;
   daemon_destroy(&flight->daemon);
   daemon_destroy(&flight->rescuer);
@@ -293,5 +292,6 @@ const Subsystem flight_recorder_subsystem = {
     .start = start,
     .failure = STATUS_IO_ERROR,
     .destroy = destroy,
+    .outlasts_threads = true,
     .commands = COMMANDS,
 };

@@ -14,7 +14,6 @@
 #include "hprof/writer/histogram.h"
 #include "hprof/writer/writer.h"
 #include "runtime/diagnostics/heap_origins.h"
-#include "runtime/kernel/life_cycle.h"
 #include "runtime/kernel/subsystem.h"
 #include "vm/safepoint.h"
 #include "vm/world.h"
@@ -77,8 +76,16 @@ static OutputFile *open_target(Thread *self, HeapDumpTarget target, Error *error
                      : output_file_to_descriptor(target.fd, flags, error);
 }
 
+// A thread that shutdown has left behind finds few roots, and so would show a heap that is too
+// small.
+static bool has_all_roots(const Runtime *runtime, Error *error) {
+  return !LOAD_RELAXED(runtime->vm->threads->is_evicted) ||
+         error_set(error, "the runtime is shutting down");
+}
+
 static bool write_while_suspended(Runtime *runtime, OutputFile *file, Progress *progress,
                                   Error *cause) {
+  if (!has_all_roots(runtime, cause)) return false;
   system_memory_release_reserve();  // Only now can no other thread take it.
   HprofHeap heap = hprof_gather_roots(runtime->vm);
   hprof_gather_sites(&heap, heap_origins_source(runtime));
@@ -96,6 +103,7 @@ static bool write_dump(Runtime *runtime, Thread *self, OutputFile *file, bool ha
       SCOPED_BLOCKING(self);
       return heap_snapshot_finish(&snapshot, file, progress, cause);
     }
+    if (!has_all_roots(runtime, cause)) return false;
     // A process that is short of memory may be refused a fork, just when its dump matters most.
     console_notice("%s; threads will pause for the whole heap dump", cause->message);
   }
@@ -156,7 +164,8 @@ bool heap_dump(Runtime *runtime, Thread *self, HeapDumpTarget target, uint64_t *
 bool heap_histogram(Runtime *runtime, Thread *self, Buffer *out, Error *error) {
   SCOPED_SPAN(runtime->trace, "Heap histogram", NULL);
   SCOPED_SUSPEND_ALL(runtime->vm->threads, self);
-  return histogram_append(runtime->vm, out) || error_out_of_memory(error);
+  return has_all_roots(runtime, error) &&
+         (histogram_append(runtime->vm, out) || error_out_of_memory(error));
 }
 
 bool heap_count_instances(Runtime *runtime, Thread *self, const Class *class, uint64_t *count,
@@ -199,8 +208,6 @@ static bool start(Runtime *runtime, UNUSED Error *error) {
   system_memory_hold_reserve();
   return true;
 }
-
-static bool destroy(Runtime *runtime) { return !life_cycle_leaves_threads(runtime); }
 
 // Live control
 
@@ -250,7 +257,7 @@ const Subsystem heap_dumps_subsystem = {
     .name = "heap dumps",
     .size = sizeof(HeapDumps),
     .start = start,
-    .destroy = destroy,
+    .outlasts_threads = true,
     .handlers = {[EVENT_OUT_OF_MEMORY] = on_out_of_memory},
     .commands = COMMANDS,
 };

@@ -11,7 +11,6 @@
 #include "profiler/sampler/session.h"
 #include "runtime/diagnostics/flight_recorder.h"
 #include "runtime/io/scheduler.h"
-#include "runtime/kernel/life_cycle.h"
 #include "runtime/kernel/subsystem.h"
 
 typedef struct Profiling {
@@ -222,7 +221,6 @@ void profiling_stop(Runtime *runtime) {
 }
 
 static bool destroy(Runtime *runtime) {
-  if (life_cycle_leaves_threads(runtime)) return false;
   Profiling *profiling = runtime->profiling;
   session_free(profiling->report);
   session_free(profiling->unasked);
@@ -341,5 +339,6 @@ const Subsystem profiling_subsystem = {
     .start = start,
     .failure = STATUS_IO_ERROR,
     .destroy = destroy,
+    .outlasts_threads = true,
     .commands = COMMANDS,
 };

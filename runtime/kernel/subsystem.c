@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "runtime/kernel/life_cycle.h"
 #include "vm/core/core.h"
 
 typedef struct {
@@ -94,6 +95,7 @@ void subsystems_delete(Runtime *runtime) {
     char name[64];
     (void)snprintf(name, sizeof name, "Delete %s", subsystem->name);
     SCOPED_SPAN(subsystem->destroy ? runtime->trace : NULL, name, NULL);
+    if (subsystem->outlasts_threads && life_cycle_leaves_threads(runtime)) continue;
     if (subsystem->destroy && !subsystem->destroy(runtime)) continue;
     if (subsystem->size > 0) free(*state);
     *state = NULL;
@@ -101,6 +103,8 @@ void subsystems_delete(Runtime *runtime) {
 }
 
 void subsystems_visit_roots(Vm *vm, RootVisitor *visit, void *context) {
+  // A thread that shutdown has left behind could meet the subsystems as they are deleted.
+  if (LOAD_RELAXED(vm->threads->is_evicted)) return;
   Runtime *runtime = vm->options.owner;
   FOR_EACH_ROW (row) {
     const Subsystem *subsystem = row->subsystem;

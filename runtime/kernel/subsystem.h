@@ -27,6 +27,8 @@ typedef struct {
   void (*after_start_up)(Runtime *runtime);
   // Runs once the VM has no threads. Returns false if one that was left behind may use the state.
   bool (*destroy)(Runtime *runtime);
+  // Any thread may use the state. If one is left behind, it is not destroyed, and so not freed.
+  bool outlasts_threads;
 
   // A forked child forgets the state, and calls `start` again: see inheritance.h. One that scripts
   // depend on survives instead, and must be changed only by runnable threads, or under the thread

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "runtime/daemons/daemons.h"
+#include "runtime/diagnostics/heap_dumps.h"
 #include "runtime/kernel/life_cycle.h"
 #include "runtime/kernel/subsystem.h"
 #include "tests/unit/suite.h"
@@ -234,11 +235,34 @@ START_TEST(an_exit_on_another_thread_ends_the_wait_for_threads) {
   ck_assert_int_eq((intptr_t)status, 3);
 }
 
+static int count_bytes(void *total, UNUSED const void *bytes, size_t length) {
+  *(size_t *)total += length;
+  return 0;
+}
+
+START_TEST(a_thread_that_exit_left_behind_is_shown_no_heap) {
+  Thread *thread = create(_i ? "--heap-dump-snapshot" : "");
+  Runtime *runtime = runtime_of(thread);
+  // Enough to fill the dump's buffer.
+  ck_assert_int_eq(run(thread, "var large = List.filled(1e6, 0)"), RUN_FINISHED);
+  runtime_destroy(runtime, ENDING_EXIT, STATUS_OK);
+  Error error;
+  size_t total = 0;
+  HeapDumpTarget target = {.sink = count_bytes, .sink_context = &total, .fd = -1};
+  ck_assert(!heap_dump(runtime, NULL, target, NULL, &error));
+  ck_assert_uint_eq(total, 0);
+  ck_assert_str_eq(error.message, "cannot dump the heap to memory: the runtime is shutting down");
+  SCOPED_BUFFER(histogram);
+  ck_assert(!heap_histogram(runtime, NULL, &histogram, &error));
+  ck_assert_str_eq(error.message, "the runtime is shutting down");
+}
+
 void add_tests(TCase *tests) {
   tcase_add_test(tests, a_thousand_cycles_leak_nothing);
   tcase_add_test(tests, a_timeout_fails_a_hosts_run_and_leaves_the_process);
   tcase_add_test(tests, a_host_hears_of_an_error_that_nobody_joined);
   tcase_add_loop_test(tests, an_exit_on_another_thread_ends_the_wait_for_threads, 0, 10);
+  tcase_add_loop_test(tests, a_thread_that_exit_left_behind_is_shown_no_heap, 0, 2);
   if (getenv("GC_DONT_GC")) return;
   tcase_add_test(tests, a_host_gets_no_thread_and_runs_its_own_finalizers);
   tcase_add_test(tests, the_watchdog_names_a_finalizer_that_is_stuck);
