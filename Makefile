@@ -28,12 +28,14 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CODEGEN) $($(VARIANT)_FLAGS) $(CPPFLAG
 # Lazy binding spills stale registers to the stack, where the collector takes them for pointers.
 LINK = $(CC) -pthread $($(VARIANT)_FLAGS) $(CFLAGS) -Wl,-z,now $(LDFLAGS)
 LIBS = $(PACKAGE_LIBS) -lm -ldl
-# The executable takes each package's archive where there is one, which shortens its
-# start-up time. STATIC=no links them all dynamically.
-STATIC ?= $(if $(filter release,$(VARIANT)),yes,no)
+# The executable takes each package's archive where there is one, which shortens its start-up time
+# and lets us place Boehm's heap. STATIC=no links them all dynamically.
+STATIC ?= $(if $(filter release asan,$(VARIANT)),yes,no)
 archive_or_flag = $(or $(wildcard $(filter /%,$(shell $(CC) -print-file-name=$(1:-l%=lib%.a)))),$(1))
 EXECUTABLE_LIBS = $(foreach flag,$(LIBS),$(if $(and $(filter yes,$(STATIC)), \
   $(filter -lgc -lffi -lz,$(flag))),$(call archive_or_flag,$(flag)),$(flag)))
+# See gc/boehm/pages.c.
+EXECUTABLE_FLAGS := -Wl,--wrap=GC_unix_get_mem
 
 # From the bottom up: a layer includes only those before it.
 LAYERS := base gc vm jit hprof profiler runtime

@@ -43,7 +43,7 @@ typedef struct {
 
 #define MUTEX_INITIALIZER(level) \
   { PTHREAD_MUTEX_INITIALIZER, level, 0 }
-// For one that is never held for longer than it would take to sleep and be woken.
+// For one that is seldom held for longer than it would take to sleep and be woken.
 #define SPINNING_MUTEX_INITIALIZER(level) \
   { PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, level, 0 }
 

@@ -67,9 +67,14 @@ static rlim_t limit_on(int resource) {
   return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
 }
 
-void system_memory_hold_reserve(void) {
+size_t system_memory_mapping_limit(void) {
   rlim_t limit = MIN(limit_on(RLIMIT_AS), limit_on(RLIMIT_DATA));
-  for (size_t i = 0; limit != RLIM_INFINITY && i < COUNT_OF(reserve_parts); i++) {
+  return limit == RLIM_INFINITY ? SIZE_MAX : limit;
+}
+
+void system_memory_hold_reserve(void) {
+  size_t limit = system_memory_mapping_limit();
+  for (size_t i = 0; limit != SIZE_MAX && i < COUNT_OF(reserve_parts); i++) {
     if (LOAD_RELAXED(reserve_parts[i])) continue;
     size_t size = i == 0 ? limit / 64 : limit / 64 * 3, *none = NULL;
     size_t *part = mmap(NULL, size, PROT_READ | PROT_WRITE,
@@ -93,4 +98,8 @@ void system_memory_release_reserve(void) {
 
 void system_memory_prefer_huge_pages(void *start, size_t size) {
   madvise(start, size, MADV_HUGEPAGE);
+}
+
+void system_memory_avoid_huge_pages(void *start, size_t size) {
+  madvise(start, size, MADV_NOHUGEPAGE);
 }

@@ -23,6 +23,9 @@ extern Mutex boehm_growth_lock;
 void gc_pacing_configure(void);
 void gc_pacing_update(const GcRecord *record);
 
+// After each collection, under its lock. Gaps in the heap must not be filled with huge pages.
+void boehm_advise_pages(void);
+
 // Has Boehm report its collections to events.c.
 void gc_events_install(void);
 // Names the cause of the collections that the calling thread runs next; NULL means an allocation.

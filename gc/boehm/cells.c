@@ -5,15 +5,12 @@
 
 #include "gc/boehm/boehm.h"
 
-#include "base/system_memory.h"
-
 enum {
-  HUGE_PAGE_BYTES = 2 << 20,
   OVERDRAFT_BYTES = 1 << 20,   // More than the least by which Boehm grows its heap.
   THREAD_RECORD_BYTES = 8192,  // More than such a record takes, with its block.
 };
 
-Mutex boehm_growth_lock = MUTEX_INITIALIZER(LOCK_LEAF);
+Mutex boehm_growth_lock = SPINNING_MUTEX_INITIALIZER(LOCK_LEAF);
 static int scanned_kind;
 
 // Boehm's ordinary kind will not do. If a host has turned interior pointers on, it takes an
@@ -56,18 +53,6 @@ void boehm_refill(UNUSED GcAllocator *allocator, GcKind kind, size_t size, void 
   if (has_room_for(size)) GC_generic_malloc_many(size, boehm_kind(kind), list);
 }
 
-// A huge array is quicker to fill and to index on huge pages, which must be asked for before the
-// memory is touched. Boehm clears a scanned object as it allocates it, so we advise a pointer-free
-// one of the same size and free it; the real allocation then finds that space.
-static void ask_for_huge_pages(size_t size) {
-  char *scout = GC_malloc_atomic(size);
-  if (!scout) return;
-  size_t skipped = -(uintptr_t)scout % HUGE_PAGE_BYTES;
-  system_memory_prefer_huge_pages(scout + skipped,
-                                  (size - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES);
-  GC_free(scout);
-}
-
 // The heap is in sections, with threads' stacks and the like between them, so there may be room
 // enough but in no one piece. Then we give the pieces back, and take as much again elsewhere.
 static void *allocate_elsewhere(int kind, size_t size) {
@@ -83,7 +68,6 @@ static void *allocate_elsewhere(int kind, size_t size) {
 void *boehm_allocate(UNUSED GcAllocator *allocator, GcKind kind, size_t size) {
   SCOPED_LOCK(&boehm_growth_lock);
   if (!has_room_for(size)) return NULL;
-  if (size >= 2 * HUGE_PAGE_BYTES) ask_for_huge_pages(size);
   void *memory = GC_malloc_kind(size, boehm_kind(kind));
   if (memory || gc_heap_sizes().used_bytes + size + OVERDRAFT_BYTES > gc_heap_limit())
     return memory;

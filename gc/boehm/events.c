@@ -88,6 +88,7 @@ static void end_collection(GcRecord *record) {
   gc_timer_end_stop_the_world(&record->timer, clock_now_ns());
   gc_events_charge_thread(record->timer.sum_of_pauses_ns);
   gc_pacing_update(record);
+  boehm_advise_pages();
   gc_events_commit(record);
   gc_events_set_collecting(false);
 }

@@ -7,7 +7,6 @@
 #include "base/system_memory.h"
 
 enum {
-  HUGE_PAGE_BYTES = 2 << 20,
   LARGEST_PAGE_BYTES = 64 << 10,  // Of any machine's ordinary pages.
   // A small heap stays on ordinary pages, which a short script is quicker to get.
   SMALL_HEAP_BYTES = 4 << 20,
@@ -24,6 +23,9 @@ static size_t taken_blocks;
 static size_t dirty_free_blocks;
 // Where the searches go on: for one block, for several, and downwards for some to release.
 static size_t single_search = 1, run_search = 1, release_search;
+
+// Huge pages are put off once memory has been given back, until the heap grows past its top again.
+static enum { SMALL_PAGES, HUGE_PAGES, HUGE_PAGES_PUT_OFF } pages;
 
 static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
@@ -48,6 +50,7 @@ static bool try_to_reserve(size_t block_count) {
 void space_prefer_huge_pages(void) {
   size_t heap_bytes = reserved_blocks * BLOCK_BYTES, mark_bytes = reserved_blocks * BLOCK_GRANULES;
   if (mark_bytes <= HUGE_PAGE_BYTES) return;
+  pages = HUGE_PAGES;
   system_memory_prefer_huge_pages(space.heap + SMALL_HEAP_BYTES, heap_bytes - SMALL_HEAP_BYTES);
   system_memory_prefer_huge_pages(space.marks + HUGE_PAGE_BYTES, mark_bytes - HUGE_PAGE_BYTES);
 }
@@ -78,6 +81,7 @@ static bool raise_top(size_t new_top) {
       return false;
     }
     usable_blocks = count;
+    if (pages == HUGE_PAGES_PUT_OFF) space_prefer_huge_pages();
   }
   top = new_top;
   STORE_RELEASE(space.granule_count, top * BLOCK_GRANULES);
@@ -140,6 +144,12 @@ enum {
 
 // The range must be free. Returns false if the system refused, as it does for locked memory.
 static bool release(size_t first, size_t count) {
+  if (pages == HUGE_PAGES) {
+    system_memory_avoid_huge_pages(space.heap, usable_blocks * BLOCK_BYTES);
+    system_memory_avoid_huge_pages(space.marks,
+                                   round_up(usable_blocks * BLOCK_GRANULES, HUGE_PAGE_BYTES));
+    pages = HUGE_PAGES_PUT_OFF;
+  }
   if (madvise(space.heap + first * BLOCK_BYTES, count * BLOCK_BYTES, MADV_DONTNEED) != 0) {
     return false;
   }

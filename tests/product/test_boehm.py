@@ -1,13 +1,14 @@
 """Where Boehm's collector needs watching: stale words, a full heap, and other users of libgc.
 
-All but the last hold for either collector, and run under the one that the suite has chosen.
+All but the last two hold for either collector, and run under the one that the suite has chosen.
 """
 
+import re
 import signal
 from pathlib import Path
 
 import pytest
-from harness import BUILD, run, run_command, start, write_script
+from harness import BUILD, NESTBOX, advised_for_huge_pages_mb, run, run_command, start, write_script
 
 NODE = """
 import "debug" for Debug
@@ -187,3 +188,34 @@ def test_a_host_shares_its_own_libgc(mode: str) -> None:
 def test_a_host_that_drops_our_hook_is_told() -> None:
     result = run_command([LIBGC_HOST, "replace", CHURN], env=BOEHM, status=-signal.SIGABRT)
     assert "must call the one that it replaced" in result.stderr
+
+
+def is_collector_linked_in() -> bool:
+    return "libgc.so" not in run_command(["ldd", NESTBOX]).stdout
+
+
+def test_the_heap_has_huge_pages_where_the_collector_is_linked_in() -> None:
+    source = f"""{NODE}
+    var chain
+    for (i in 1..1e6) chain = Node.new(chain)
+    Stderr.print("full")
+    Stdin.readLine()"""
+    with start("--gc=boehm", "-e", source) as vm:
+        vm.wait_for_line("full", stream="stderr")
+        advised_mb = advised_for_huge_pages_mb(vm.pid)
+    assert advised_mb > 15 if is_collector_linked_in() else advised_mb == 0
+
+
+def test_the_heap_is_clear_of_addresses_that_a_half_overwritten_pointer_makes() -> None:
+    source = f"""{NODE}
+    var big = "x" * 2e7
+    Stderr.print("full")
+    Stdin.readLine()"""
+    for _ in range(8):  # The place is partly random.
+        with start("--gc=boehm", "-e", source) as vm:
+            vm.wait_for_line("full", stream="stderr")
+            smaps = Path(f"/proc/{vm.pid}/smaps").read_text()
+        mappings = re.findall(r"(?ms)^([0-9a-f]+)-.*?^VmFlags:(.*?)$", smaps)
+        starts = [int(address, 16) for address, flags in mappings if "hg" in flags.split()]
+        assert bool(starts) == is_collector_linked_in()
+        assert all(2**29 <= address % 2**32 < 2**30 for address in starts[:1])

@@ -1,12 +1,11 @@
 """What is particular to the concurrent collector. The rest of the suite runs under it as well."""
 
-import os
 from pathlib import Path
 
 import gc_logs
 import pytest
 import trace_spans
-from harness import BUILD, NESTBOX, ROOT, run, run_command, write_script
+from harness import BUILD, NESTBOX, ONE_CPU, ROOT, run, run_command, write_script
 
 GC = "--gc=concurrent"
 SCENES = ROOT / "tests/bench/scenes"
@@ -191,7 +190,7 @@ def test_no_signal_is_caught_for_it() -> None:
 
 
 def test_one_core_needs_no_worker(tmp_path: Path) -> None:
-    one_core = ["taskset", "-c", min(os.sched_getaffinity(0)), NESTBOX]
+    one_core = [*ONE_CPU, NESTBOX]
     run_command([*one_core, GC, "--trace=t.json", "-e", BUSY], cwd=tmp_path)
     trace = (tmp_path / "t.json").read_text()
     assert "Concurrent cycle" in trace and "GC worker" not in trace

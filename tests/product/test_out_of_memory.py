@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import IS_CONCURRENT, run, write_script
+from harness import BUILD, IS_CONCURRENT, run, write_script
 
 LIMIT = "--max-heap=16M"
 LINK = "class Link {\n  construct new(next) { _next = next }\n}\n"
@@ -80,6 +80,9 @@ DROPPED = {
         System.gc()
         {BIG}""",
 }
+# Nothing overwrites the gaps that ASan puts in the interpreter's C frame. One holds the end of an
+# early block of cells, where Boehm then begins the first large object, and so keeps it.
+COLLECTOR = ["--gc=concurrent"] if BUILD.name == "asan" else []
 
 
 # The larger heap is in several pieces, and has a thread of its own to give memory back.
@@ -87,7 +90,7 @@ DROPPED = {
 @pytest.mark.parametrize("place", DROPPED)
 def test_what_was_dropped_is_not_kept(place: str, scale: int) -> None:
     source = f'var Scale = {scale}\n{DROPPED[place]}\nSystem.print("fits")'
-    assert run(f"--max-heap={16 * scale}M", "-e", source).stdout == "fits\n"
+    assert run(*COLLECTOR, f"--max-heap={16 * scale}M", "-e", source).stdout == "fits\n"
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ BUILD = ROOT / os.environ.get("NESTBOX_BUILD", "build")
 # A build for another machine names a script that runs it in an emulator.
 NESTBOX = BUILD / os.environ.get("NESTBOX_PROGRAM", "nestbox")
 TIMEOUT_S = 120.0
+ONE_CPU = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
 # `make suite GC=...` runs everything under one collector. Otherwise each program takes its default.
 CHOSEN_GC = os.environ.get("NESTBOX_TEST_GC", "")
 IS_CONCURRENT = CHOSEN_GC == "concurrent"
@@ -121,6 +122,7 @@ class Process:
     ) -> None:
         pipe = subprocess.PIPE
         self._words = [str(word) for word in command]
+        self.start_time = time.time()
         self._popen = subprocess.Popen(
             self._words, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=environment(env)
         )
@@ -209,3 +211,10 @@ class Process:
 def start(*arguments: Argument, cwd: Path | None = None, env: Environment | None = None) -> Process:
     """Start nestbox, for use in a `with` statement."""
     return Process([NESTBOX, *arguments], cwd=cwd, env=env)
+
+
+def advised_for_huge_pages_mb(process_id: int) -> float:
+    """Counts the process's writable memory for which it has asked for huge pages."""
+    mappings = Path(f"/proc/{process_id}/smaps").read_text()
+    found = re.findall(r"^Size: +(\d+) kB.*?^VmFlags:(.*?)$", mappings, re.M | re.S)
+    return sum(int(size) for size, flags in found if {"hg", "wr"} <= {*flags.split()}) / 1024
