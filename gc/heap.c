@@ -84,7 +84,10 @@ void *gc_run_active(GcAction *action, void *context) {
 }
 
 void *gc_run_idle(GcAction *action, void *context) {
-  CHECK(gc_register_thread(), "a daemon could not register with the collector");
+  if (!gc_register_thread()) {
+    system_memory_release_reserve();  // It may have started on a full heap.
+    CHECK(gc_register_thread(), "a daemon could not register with the collector");
+  }
   gc_clear_dead_stack();
   return gc_run_blocked(action, context);
 }

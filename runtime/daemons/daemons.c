@@ -29,8 +29,9 @@ typedef struct Daemons {
   Daemon timeout;
   char timeout_message[64];
   Daemon heap_task;
-  int64_t idle_since_ns;  // These two are the heap task's own.
+  int64_t idle_since_ns;  // These three are the heap task's own.
   int64_t idle_cpu_ns;
+  size_t allocated_at_release;  // The total of bytes when memory was last given back, or 0.
 
   Mutex lock;  // Guards the rest.
   Condition has_served;
@@ -104,14 +105,24 @@ static void release_memory(Daemons *daemons) {
     collect_garbage(daemons->runtime->vm, NULL, IDLE_CAUSE);
     gc_release_memory(IDLE_CAUSE);
   }
+  daemons->allocated_at_release = gc_heap_sizes().allocated_bytes;
   wake_finalizer_daemon(daemons);
   mutex_lock(&daemons->lock);
+}
+
+// A heap takes back what it gave up without collecting, so no event says that it has.
+static bool has_grown_again(const Daemons *daemons) {
+  GcHeapSizes sizes = gc_heap_sizes();
+  return daemons->allocated_at_release > 0 && sizes.heap_bytes >= MIN_BYTES_TO_RELEASE &&
+         sizes.allocated_bytes - daemons->allocated_at_release >= MIN_BYTES_TO_RELEASE / 2;
 }
 
 static int64_t run_heap_task(void *context, int64_t now_ns) {
   Daemons *daemons = context;
   int64_t cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - daemons->idle_cpu_ns;
+  bool has_grown = has_grown_again(daemons);
   SCOPED_LOCK(&daemons->lock);
+  daemons->may_release |= has_grown;
   if (daemons->served < daemons->requested) {
     serve_requests(daemons);
   } else if (daemons->idle_since_ns > 0 && now_ns - daemons->idle_since_ns >= IDLE_NS &&
@@ -120,7 +131,8 @@ static int64_t run_heap_task(void *context, int64_t now_ns) {
   }
   daemons->idle_since_ns = daemons->may_release ? clock_now_ns() : 0;
   daemons->idle_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
-  return daemons->may_release ? daemons->idle_since_ns + IDLE_NS : NO_DEADLINE;
+  bool keeps_watch = daemons->may_release || daemons->allocated_at_release > 0;
+  return keeps_watch ? clock_deadline_after(IDLE_NS) : NO_DEADLINE;
 }
 
 // A host has not asked for a thread, so its memory goes back only as later collections find it.
@@ -131,7 +143,9 @@ static void on_collection(void *context, const Event *event) {
       record->cause == IDLE_CAUSE)
     return;
   SCOPED_LOCK(&daemons->lock);
-  if (!daemons->may_release) daemons->may_release = daemon_wake(&daemons->heap_task, NULL);
+  // If there is no room for a thread now, a later try would take what was kept for a heap dump.
+  if (!daemons->may_release) daemon_wake(&daemons->heap_task, NULL);
+  daemons->may_release = true;
 }
 
 void daemons_collect(Runtime *runtime, const char *cause) {

@@ -344,6 +344,16 @@ def test_a_full_heap_is_dumped(tmp_path: Path, asking: str, limit: str, gc: str)
     assert count_of(read_heap_dump(tmp_path / "h.hprof"), "List") > 5000
 
 
+# Around the size at which the heap task starts, each limit leaves it another remainder.
+@pytest.mark.skipif(len(LIMITS) == 1, reason="A sanitizer fits under no limit")
+def test_a_daemon_may_start_on_a_full_heap(tmp_path: Path) -> None:
+    script = write_script(tmp_path, FILL)
+    flags = "--gc=boehm --heap-dump-snapshot --heap-dump-on-oom=h.hprof"
+    for limit_kb in range(100_000, 140_000, 3700):
+        command = ["sh", "-c", f'ulimit -d {limit_kb}; exec "$0" {flags} "$1"', NESTBOX, script]
+        assert run_command(command, cwd=tmp_path).stdout == "Out of memory.\n"
+
+
 @COLLECTORS
 @pytest.mark.parametrize("ending", ["", 'Fiber.abort("stop")', "Process.exit(0)"])
 def test_shutdown_waits_for_a_snapshot(tmp_path: Path, ending: str, gc: str) -> None:

@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import BUILD, IS_CONCURRENT, ROOT, run, start, write_script
+from harness import BUILD, IS_CONCURRENT, ROOT, advised_for_huge_pages_mb, run, start, write_script
 
 # `make tsan` checks the runtime's own state, on which scripts that race on purpose have no bearing.
 not_under_tsan = pytest.mark.skipif(BUILD.name == "tsan", reason="races on purpose")
@@ -277,13 +277,15 @@ def test_sigusr1_collects(tmp_path: Path) -> None:
         assert process.is_running()
 
 
-def test_an_idle_program_gives_memory_back(tmp_path: Path) -> None:
+def test_an_idle_program_gives_memory_back_each_time(tmp_path: Path) -> None:
     source = """
         import "io" for Stderr, Stdin
-        var strings = (1..200).map { "x" * 1e6 }.toList
-        strings.clear()
-        Stderr.print("ready")
-        Stdin.readLine()
+        for (count in [200, 150]) {
+          var strings = (1..count).map { "x" * 1e6 }.toList
+          strings.clear()
+          Stderr.print("ready")
+          Stdin.readLine()
+        }
     """
 
     def resident_mb(pid: int) -> float:
@@ -291,11 +293,15 @@ def test_an_idle_program_gives_memory_back(tmp_path: Path) -> None:
         return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
 
     with start("--gc-log", write_script(tmp_path, source)) as process:
-        process.wait_for_line("ready", stream="stderr")
-        before = resident_mb(process.pid)
-        for _ in range(1 if IS_CONCURRENT else 4):  # Boehm gives back only what stays unused.
-            process.wait_for_line("Idle", stream="stderr")
-        assert resident_mb(process.pid) < before - 100
+        for _ in range(2):
+            process.wait_for_line("ready", stream="stderr")
+            before = resident_mb(process.pid)
+            for _ in range(1 if IS_CONCURRENT else 4):  # Boehm gives back only what stays unused.
+                process.wait_for_line("Idle", stream="stderr")
+            assert resident_mb(process.pid) < before - 100
+            # Or the kernel would fill the gaps in again.
+            assert advised_for_huge_pages_mb(process.pid) < 50
+            process.send("\n")
 
 
 def test_the_example_in_the_manual(tmp_path: Path) -> None:
