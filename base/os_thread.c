@@ -67,6 +67,15 @@ void os_threads_signal(int number) {
   closedir(threads);
 }
 
+// The C library's timer_create may allocate.
+bool os_threads_signal_later(int number, int seconds) {
+  struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = number};
+  struct itimerspec delay = {.it_value.tv_sec = seconds};
+  int timer;
+  return syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0 &&
+         syscall(SYS_timer_settime, timer, 0, &delay, NULL) == 0;
+}
+
 bool os_threads_enable_fence(void) {
   return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
 }

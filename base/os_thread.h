@@ -25,6 +25,8 @@ void os_thread_get_name(char name[OS_THREAD_NAME_SIZE]);
 
 // Sends a signal to each thread of the process.
 void os_threads_signal(int number);
+// Has the kernel send one to the process after a time. It is safe in a signal handler.
+MUST_CHECK bool os_threads_signal_later(int number, int seconds);
 
 // Makes every running thread of the process execute a memory fence, once that has been enabled.
 // Either may be refused at any time, by an old kernel or by a sandbox.

@@ -229,7 +229,12 @@ static void begin(Adapter *adapter) {
   }
 }
 
-// The first SIGTERM shuts a VM down in order, and a second ends it at once.
+// The first SIGTERM shuts a VM down in order, and a second cuts that short.
+static void tell_to_end(DapProgram *program) {
+  kill(program->child, SIGTERM);
+  program->was_told_to_end = true;
+}
+
 static void handle(Adapter *adapter) {
   pid_t child = adapter->program.child;
   if (is_asked(adapter, "initialize")) {
@@ -242,10 +247,10 @@ static void handle(Adapter *adapter) {
     respond(adapter, is_moot ? NULL : "there is no program: it has ended, or was never started");
     adapter->has_editor &= !has_disconnected;
   } else if (child && is_asked(adapter, "terminate")) {
-    kill(child, SIGTERM);
+    tell_to_end(&adapter->program);
     respond(adapter, NULL);
   } else if (child && wants_end(adapter)) {
-    kill(child, SIGTERM);
+    tell_to_end(&adapter->program);
   } else {
     forward(adapter);
   }
@@ -306,7 +311,8 @@ static void wait_for_work(Adapter *adapter) {
 }
 
 int dap_command_main(DapChildMain *child_main) {
-  Adapter adapter = {child_main, {-1, 0, {-1, -1}, -1}, .has_editor = true};
+  Adapter adapter = {
+      child_main, {.socket = -1, .output = {-1, -1}, .bell = -1}, .has_editor = true};
   // A child that is left running needs a reader for its output, so we stay for as long as it does.
   while (adapter.has_editor || adapter.program.child) {
     wait_for_work(&adapter);
@@ -314,7 +320,7 @@ int dap_command_main(DapChildMain *child_main) {
     notice_sessions_end(&adapter);
     take_requests(&adapter);
     if (!adapter.has_editor && adapter.has_program) {
-      if (adapter.program.child) kill(adapter.program.child, SIGTERM);
+      if (adapter.program.child && !adapter.program.was_told_to_end) tell_to_end(&adapter.program);
       adapter.has_program = false;
     }
   }

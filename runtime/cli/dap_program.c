@@ -113,7 +113,10 @@ bool dap_launch(DapProgram *program, DapFields request, DapChildMain *child_main
   if (child < 0) return false;
   sigaction(SIGCHLD, &(struct sigaction){.sa_handler = ring_bell, .sa_flags = SA_RESTART}, NULL);
   os_bell_ring(childs_bell);  // It may have ended already.
-  *program = (DapProgram){links.socket[0], child, {links.output[0], links.errors[0]}, childs_bell};
+  *program = (DapProgram){.socket = links.socket[0],
+                          .child = child,
+                          .output = {links.output[0], links.errors[0]},
+                          .bell = childs_bell};
   return true;
 }
 

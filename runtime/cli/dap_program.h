@@ -20,6 +20,7 @@ typedef struct {
   pid_t child;    // 0 unless one was launched and has not been waited for.
   int output[2];  // The child's standard output and standard error.
   int bell;       // Rings when the child ends.
+  bool was_told_to_end;
 } DapProgram;
 
 MUST_CHECK bool dap_launch(DapProgram *program, DapFields request, DapChildMain *child_main,

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/fork.h"
 #include "base/os_thread.h"
 #include "base/output_file.h"
@@ -18,6 +19,9 @@
 
 static const int CAUGHT[] = {SIGHUP, SIGINT, SIGTERM, SIGXCPU, SIGXFSZ, SIGQUIT, SIGUSR1};
 
+// The delay outlasts the longest wait of any one stage of shutdown.
+enum { ECHO_WINDOW_MS = 250, ECHO_DELAY_SECONDS = 15 };
+
 // One for the process, since a handler has no other way to find it.
 static struct SignalCatcher {
   Runtime *owner;
@@ -29,7 +33,8 @@ static struct SignalCatcher {
   // Shared with the handler.
   sem_t wake_up;
   uint32_t pending;  // A bit for each signal number.
-  int fatal_signal;
+  int fatal_signal;  // The first, and when it came.
+  int64_t fatal_ns;
   bool is_stopping;
 
   Mutex interrupt_lock;  // Held to change or call the handler below.
@@ -49,18 +54,33 @@ static void die_of(int number) {
   (void)raise(number);
 }
 
+// One order to end often comes as two signals. `timeout` signals its child and then its group, and
+// a wrapper answers a Ctrl-C or a hang-up, which the terminal has sent to all, with a signal of its
+// own. Such an echo must not cost the files, but it could be meant, and so takes effect later.
+static void note_fatal_signal(int number) {
+  int64_t now_ns = clock_now_ns();
+  __atomic_compare_exchange_n(&catcher.fatal_ns, &(int64_t){0}, now_ns, false, __ATOMIC_RELAXED,
+                              __ATOMIC_RELAXED);
+  int first = 0;
+  if (__atomic_compare_exchange_n(&catcher.fatal_signal, &first, number, false, __ATOMIC_RELAXED,
+                                  __ATOMIC_RELAXED)) {
+    return;
+  }
+  if (number == SIGXCPU || number == SIGXFSZ) return;  // The kernel repeats these by itself.
+  // Nothing answers SIGTERM with SIGINT, so that is a new order.
+  bool is_echo = !(first == SIGTERM && number == SIGINT) &&
+                 now_ns - LOAD_RELAXED(catcher.fatal_ns) < ECHO_WINDOW_MS * NS_PER_MS;
+  if (!is_echo || !os_threads_signal_later(number, ECHO_DELAY_SECONDS)) die_of(number);
+}
+
 static void note_signal(int number) {
   int saved_errno = errno;
   if (getpid() != catcher.process) {
     if (!is_request(number)) die_of(number);  // A child, so new that it still has our handlers.
   } else if (is_request(number) || (number == SIGINT && LOAD_RELAXED(catcher.on_interrupt))) {
     __atomic_fetch_or(&catcher.pending, 1U << number, __ATOMIC_RELAXED);
-  } else if (number == SIGXCPU || number == SIGXFSZ) {
-    // The kernel repeats these by itself, which is no reason to give up on the files.
-    __atomic_compare_exchange_n(&catcher.fatal_signal, &(int){0}, number, false, __ATOMIC_RELAXED,
-                                __ATOMIC_RELAXED);
-  } else if (__atomic_exchange_n(&catcher.fatal_signal, number, __ATOMIC_RELAXED) != 0) {
-    die_of(number);
+  } else {
+    note_fatal_signal(number);
   }
   sem_post(&catcher.wake_up);
   errno = saved_errno;
@@ -81,6 +101,8 @@ void signals_install(Runtime *runtime) {
   catcher.is_stopping = false;
   sigemptyset(&catcher.installed);
   struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+  // Else, of two that are pending together, the handler of the later would run first.
+  for (size_t i = 0; i < COUNT_OF(CAUGHT); i++) sigaddset(&action.sa_mask, CAUGHT[i]);
   for (size_t i = 0; i < COUNT_OF(CAUGHT); i++) {
     // A signal that nohup ignores or a host handles is not fatal, and we do not make it so. But a
     // background job also has SIGQUIT ignored, and the JDK attaches only if that has a handler.

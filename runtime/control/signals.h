@@ -6,7 +6,9 @@
 //   SIGXCPU, SIGXFSZ         the same
 //
 // A handler only notes the signal and wakes the catcher. The one exception is a second fatal
-// signal, which must work however stuck the catcher is, and so kills the process from the handler.
+// signal, which must work however stuck the catcher is, and so kills the process from the handler:
+// at once, or after a delay if it may be only an echo of the first.
+//
 // Signals belong to the process, so the first runtime that asks gets them, until it ends.
 
 #ifndef NESTBOX_RUNTIME_CONTROL_SIGNALS_H

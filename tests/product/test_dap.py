@@ -24,6 +24,7 @@ from harness import (
     start,
     write_script,
 )
+from slow_shutdown import holding_up_shutdown, outlast_echo_window
 from whole_files import read_lcov
 
 Message = dict[str, Any]
@@ -212,6 +213,23 @@ def test_a_launched_program_ends_in_order(adapter: Adapter, tmp_path: Path, way:
     assert (lines[6], lines[9]) == (1, 0)
 
 
+def test_an_editor_that_leaves_after_terminate_costs_no_file(
+    adapter: Adapter, tmp_path: Path
+) -> None:
+    script = write_script(tmp_path, LOOP)
+    adapter.request("launch", program=script, runtimeArgs=["--coverage=c.info"])
+    adapter.stop_at(script, 7)
+    with holding_up_shutdown(tmp_path / "c.info"):
+        adapter.request("terminate")
+        outlast_echo_window()
+        adapter.input.write(b"Content")  # So that it says when it has seen the end.
+        adapter.input.close()
+        while "cut short" not in adapter.event("output")["output"]:
+            pass
+    adapter.process.wait(TIMEOUT_S)
+    assert read_lcov(tmp_path / "c.info")[str(script)].lines[6] == 1
+
+
 def test_a_launched_program_can_be_left_running(adapter: Adapter, tmp_path: Path) -> None:
     script = write_script(tmp_path, LOOP)
     adapter.request("launch", program=script)
@@ -298,7 +316,8 @@ def test_set_variable_needs_its_barrier(
     adapter.stop_at(script, 8)
     module = adapter.scopes()["Module"]
     adapter.request("setVariable", variablesReference=module, name="Erased", value="null")
-    adapter.request("continue")
+    # A program that aborts may do so before it has answered.
+    (adapter.request if has_barrier else adapter.try_request)("continue")
     assert adapter.event("exited")["exitCode"] == (0 if has_barrier else 128 + signal.SIGABRT)
 
 

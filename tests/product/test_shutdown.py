@@ -26,6 +26,7 @@ from harness import (
     start,
     write_script,
 )
+from slow_shutdown import holding_up_shutdown, outlast_echo_window
 
 PROBE = f"--native={BUILD / 'tests/libthreads_probe.so'}"
 PRELUDE = """
@@ -317,6 +318,61 @@ def test_a_second_signal_ends_a_shutdown_that_hangs(tmp_path: Path) -> None:
         process.wait_for_line("blocked")
         process.send_signal(signal.SIGINT)
         assert process.finish().returncode == -signal.SIGINT
+
+
+@pytest.mark.parametrize(
+    ("first", "echo"),
+    [
+        pytest.param(signal.SIGTERM, signal.SIGTERM, id="timeout"),
+        pytest.param(signal.SIGINT, signal.SIGINT, id="Ctrl-C, passed on by a wrapper"),
+        pytest.param(signal.SIGINT, signal.SIGTERM, id="Ctrl-C, and a wrapper's kill"),
+        pytest.param(signal.SIGHUP, signal.SIGTERM, id="a hang-up, and a script's trap"),
+        pytest.param(signal.SIGHUP, signal.SIGINT, id="Ctrl-C, overtaken by a hang-up"),
+        pytest.param(signal.SIGTERM, signal.SIGHUP, id="systemd"),
+    ],
+)
+def test_the_echo_of_a_signal_loses_nothing(tmp_path: Path, first: int, echo: int) -> None:
+    source = f'System.print("kept")\nProbe.raise({first:d}, {echo:d})\nThread.sleep(1e9)'
+    assert run(*arguments(tmp_path, source), status=-first).stdout == "kept\n"
+    assert_flushed(tmp_path)
+
+
+def test_an_echo_that_is_pending_with_its_signal_loses_nothing(tmp_path: Path) -> None:
+    with start(*arguments(tmp_path, "Probe.block()")) as process:
+        process.wait_for_line("blocked")
+        process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, process.pid, os.WSTOPPED)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGCONT):
+            process.send_signal(number)
+        assert process.finish().returncode == -signal.SIGINT
+    assert_flushed(tmp_path)
+
+
+def test_an_echo_still_ends_a_shutdown_that_hangs(tmp_path: Path) -> None:
+    number = signal.SIGTERM
+    source = f"""
+        var kept = Resource.new("stuck")
+        Probe.raise({number:d}, {number:d})
+        Thread.sleep(1e9)
+    """
+    assert run(*arguments(tmp_path, source), status=-number).stdout == "blocked\n"
+
+
+@pytest.mark.parametrize("second", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_that_is_no_echo_kills_at_once(tmp_path: Path, second: int) -> None:
+    coverage = tmp_path / "c.info"
+    source = 'System.print("flushed")\nProbe.block()'  # It stays in the buffer until shutdown.
+    with start(*arguments(tmp_path, source, f"--coverage={coverage}")) as process:
+        process.wait_for_line("blocked")
+        with holding_up_shutdown(coverage):
+            process.send_signal(signal.SIGTERM)
+            process.wait_for_line("flushed")
+            if second == signal.SIGTERM:
+                outlast_echo_window()
+            process.send_signal(second)
+            result = process.finish()
+    assert result.returncode == -second
+    assert "cannot lock" not in result.stderr
 
 
 def test_a_signal_that_was_ignored_stays_so(tmp_path: Path) -> None:

@@ -46,6 +46,16 @@ static void overflow(WrenVM *vm) { wrenSetSlotDouble(vm, 0, descend("")); }
 
 static void call_exit(WrenVM *vm) { exit((int)wrenGetSlotDouble(vm, 1)); }
 
+// Each is handled before the next is sent. Two that were pending together would merge.
+static void raise_both(WrenVM *vm) {
+  int first = (int)wrenGetSlotDouble(vm, 1), second = (int)wrenGetSlotDouble(vm, 2);
+  sigset_t none;
+  sigemptyset(&none);
+  if (pthread_sigmask(SIG_SETMASK, &none, NULL) != 0 || raise(first) != 0 || raise(second) != 0) {
+    abort();
+  }
+}
+
 static void sleep_whole(WrenVM *vm) {
   say("sleeping");
   wrenSetSlotBool(vm, 0, usleep((useconds_t)wrenGetSlotDouble(vm, 1) * 1000) == 0);
@@ -80,6 +90,7 @@ WrenForeignMethodFn nestboxBindForeignMethod(WrenVM *vm, const char *module, con
   if (strcmp(signature, "crash(_)") == 0) return crash;
   if (strcmp(signature, "overflow()") == 0) return overflow;
   if (strcmp(signature, "exit(_)") == 0) return call_exit;
+  if (strcmp(signature, "raise(_,_)") == 0) return raise_both;
   if (strcmp(signature, "sleep(_)") == 0) return sleep_whole;
   return NULL;
 }

@@ -5,6 +5,7 @@ class Probe {
   foreign static crash(address)
   foreign static overflow()
   foreign static exit(status)
+  foreign static raise(first, second)
   foreign static sleep(milliseconds)
 }
 
