@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/socket.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "base/console.h"
@@ -10,11 +11,28 @@
 #include "runtime/debugger/dialogue.h"
 
 static int vm_socket;
+static struct termios first_mode;
 
 static void ask_for_pause(UNUSED int signal) {
   int saved_errno = errno;
   (void)!send(vm_socket, &(char){DIALOGUE_PAUSE}, 1, MSG_NOSIGNAL);
   errno = saved_errno;
+}
+
+static void restore_terminal_and_die(int number) {
+  pid_t foreground = tcgetpgrp(STDIN_FILENO);  // If that is another job, the mode is its own.
+  if (foreground < 0 || foreground == getpgrp()) tcsetattr(STDIN_FILENO, TCSANOW, &first_mode);
+  (void)signal(number, SIG_DFL);
+  (void)raise(number);
+}
+
+// The terminal is raw while a line is being edited.
+static void guard_terminal(void) {
+  static const int FATAL[] = {SIGHUP, SIGQUIT, SIGTERM, SIGUSR1};
+  if (tcgetattr(STDIN_FILENO, &first_mode) != 0) return;
+  for (size_t i = 0; i < COUNT_OF(FATAL); i++) {
+    if (signal(FATAL[i], restore_terminal_and_die) == SIG_IGN) (void)signal(FATAL[i], SIG_IGN);
+  }
 }
 
 // The VM speaks out of turn only to say that it is ending.
@@ -47,6 +65,7 @@ static bool print_reply(void) {
 
 static void converse(void) {
   Terminal terminal = {STDIN_FILENO, .await_input = await_input};
+  guard_terminal();
   terminal_start_editing(&terminal);
   sigaction(SIGINT, &(struct sigaction){.sa_handler = ask_for_pause, .sa_flags = SA_RESTART}, NULL);
   while (print_reply()) {

@@ -142,6 +142,18 @@ def test_a_terminal_has_history_and_ctrl_c_pauses(tmp_path: Path) -> None:
     assert "6" in (tmp_path / "history_debug").read_text()
 
 
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM, signal.SIGUSR1])
+def test_a_signal_to_ctl_restores_the_terminal(tmp_path: Path, number: int) -> None:
+    env = {"NESTBOX_HISTORY": str(tmp_path / "history")}
+    with running(tmp_path, BUSY) as vm:
+        with Terminal([NESTBOX, "ctl", vm.pid, "debug"], env=env) as terminal:
+            terminal.wait_until(lambda: terminal.is_raw and terminal.lines[-1] == "(debug)")
+            terminal.process.send_signal(number)
+            assert terminal.finish() == -number
+            assert not terminal.is_raw
+        finish(vm)
+
+
 # The bug: each actor's fiber captures `wait`, which all of them share.
 ACTORS = """
     class World {
