@@ -22,6 +22,7 @@ from live_control import (
     connect,
     exchange,
     finish,
+    has_socket,
     needs_root,
     read_reply,
     request,
@@ -60,6 +61,7 @@ def test_the_socket_comes_on_demand_and_goes_at_shutdown(tmp_path: Path) -> None
         with ThreadPoolExecutor(6) as pool:
             replies = set(pool.map(lambda _: ctl(vm, "VM.version"), range(6)))
         assert len(replies) == 1 and replies.pop().startswith("nestbox version ")
+        assert has_socket(vm)
         assert stat.S_IMODE(socket_path(vm.pid).stat().st_mode) == 0o600
         assert not Path(f"/tmp/.attach_pid{vm.pid}").exists()
         assert finish(vm) == ""
@@ -132,7 +134,7 @@ def test_no_attach_ignores_the_handshake(tmp_path: Path) -> None:
         (tmp_path / f".attach_pid{vm.pid}").touch()
         vm.send_signal(signal.SIGQUIT)
         vm.wait_for_line("refused a client", stream="stderr")
-        assert not socket_path(vm.pid).exists()
+        assert not has_socket(vm)
         finish(vm)
 
 

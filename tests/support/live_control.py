@@ -58,6 +58,15 @@ def socket_path(pid: int) -> Path:
     return Path(f"/tmp/.java_pid{pid}")
 
 
+def has_socket(vm: Process) -> bool:
+    """One that is older than the VM was left by a killed process with the same id."""
+    coarseness_s = 0.1  # Of files' times.
+    try:
+        return socket_path(vm.pid).stat().st_ctime > vm.start_time - coarseness_s
+    except FileNotFoundError:
+        return False
+
+
 @contextlib.contextmanager
 def running(
     folder: Path, source: str, *options: str, env: Environment | None = None
@@ -76,7 +85,7 @@ def finish(vm: Process) -> str:
     """Lets the script end, checks that it came to no harm, and returns its standard error."""
     result = vm.finish()
     assert (result.returncode, result.stdout) == (0, "ready\ndone 1234\n"), result.stderr
-    assert not socket_path(vm.pid).exists()
+    assert not has_socket(vm)
     return result.stderr
 
 
