@@ -84,6 +84,7 @@ typedef struct {
   HeapPath example;
   int64_t count_change;  // These two are set in a diff: how many more there are,
   int64_t bytes_change;  // and how much more they come to with all that they lead to.
+  uint32_t group;        // The example's, in the census.
 } HeapHolder;
 
 typedef struct {

@@ -93,6 +93,7 @@ void path_tree_free(PathTree *tree);
 HeapPath analyzer_path(Analyzer *analyzer, uint32_t node);
 // The shortest path to `holder`, and then its edge to `node`.
 HeapPath analyzer_path_through(Analyzer *analyzer, uint32_t holder, uint32_t slot, uint32_t node);
+const char *analyzer_join_steps(Analyzer *analyzer, const HeapPath *path);
 // Tells whether some path to a reachable node avoids its nearest holder.
 bool analyzer_is_shared(const Analyzer *analyzer, uint32_t node);
 // The last step of the node's path, if that starts at `holder`, or else "".
@@ -107,9 +108,10 @@ uint64_t analyzer_step_shape(const Analyzer *analyzer, uint32_t holder, uint32_t
 
 // holders.c
 
-// `is_member` has an item for each node.
-void analyzer_find_holders(Analyzer *analyzer, const bool *is_member, size_t limit,
-                           HeapHolders *result);
+// `is_member` has an item for each node. The nearest holders are in order of their counts, or of
+// `weights` if that is not NULL, which has an item for each group.
+void analyzer_find_holders(Analyzer *analyzer, const bool *is_member, const uint64_t *weights,
+                           size_t limit, HeapHolders *result);
 void analyzer_find_class_holders(Analyzer *analyzer, const bool *is_wanted, HeapHolders *result);
 
 // duplicates.c

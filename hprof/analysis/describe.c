@@ -268,6 +268,12 @@ static void append_place(Buffer *out, const HprofDump *dump, HprofRoot root) {
   append_name_field(out, dump, hprof_follow(dump, GRAPH_ROOT, (uint32_t)*thread));
 }
 
+bool hprof_root_names_thread(const HprofDump *dump, uint32_t root_index) {
+  int tag = dump->roots.items[root_index].tag;
+  return tag == HPROF_ROOT_THREAD || tag == HPROF_ROOT_FRAME || tag == HPROF_ROOT_JNI_LOCAL ||
+         tag == HPROF_ROOT_NATIVE_STACK || tag == HPROF_ROOT_THREAD_BLOCK;
+}
+
 void hprof_describe_root(Buffer *out, const HprofDump *dump, uint32_t root_index) {
   HprofRoot root = dump->roots.items[root_index];
   switch (root.tag) {

@@ -32,5 +32,7 @@ void hprof_describe_value(Buffer *out, const HprofDump *dump, uint32_t holder, u
 
 // `local in Worker.run (main.wren:12) on thread "pool"`, `host handle`
 void hprof_describe_root(Buffer *out, const HprofDump *dump, uint32_t root_index);
+// Tells whether that text sets the root apart from others of its kind.
+bool hprof_root_names_thread(const HprofDump *dump, uint32_t root_index);
 
 #endif

@@ -125,34 +125,28 @@ static HeapHolders describe_grower(Analyzer *analyzer, const Growth *growths, ui
   const Census *census = &analyzer->census;
   HeapHolders result = {.class_name =
                             analyzer_copy_text(analyzer, dump->classes.items[class].name)};
-  Ranking ranking = {.limit = MAX(analyzer->query->top, LEAST_HOLDERS)};
   bool *is_member = analyzer_scratch(analyzer, dump->graph.node_count, sizeof *is_member);
-  bool *has_grown = analyzer_scratch(analyzer, census->groups.count, sizeof *has_grown);
-  if (is_member && has_grown) {
+  uint64_t *blames = analyzer_scratch(analyzer, census->groups.count, sizeof *blames);
+  if (is_member && blames) {
     for (uint32_t i = 1; i < census->groups.count; i++) {
-      has_grown[i] =
-          growths[i].blame > 0 && is_namesake(analyzer, class_of_group(analyzer, i), class);
-      if (has_grown[i]) ranking_offer(analyzer, &ranking, growths[i].blame, i);
+      if (growths[i].blame > 0 && is_namesake(analyzer, class_of_group(analyzer, i), class)) {
+        blames[i] = growths[i].blame;
+      }
     }
-    ranking_finish(&ranking);
     for (uint32_t node = 1; node < dump->graph.node_count; node++) {
-      is_member[node] = has_grown[census->group_of[node]];
+      is_member[node] = blames[census->group_of[node]] > 0;
     }
-    analyzer_find_holders(analyzer, is_member, ranking.limit, &result);
+    analyzer_find_holders(analyzer, is_member, blames, MAX(analyzer->query->top, LEAST_HOLDERS),
+                          &result);
   }
-  result.holders.count = 0;
-  if (ANALYZER_RESERVE(analyzer, &result.holders, ranking.best.count)) {
-    for (size_t i = 0; i < ranking.best.count; i++) {
-      const CensusGroup *group = &census->groups.items[ranking.best.items[i].item];
-      const Growth *growth = &growths[ranking.best.items[i].item];
-      result.holders.items[result.holders.count++] = (HeapHolder){
-          group->tally.count, group->tally.shallow_bytes, analyzer_path(analyzer, group->example),
-          (int64_t)growth->count, (int64_t)growth->blame};
-    }
+  for (size_t i = 0; i < result.holders.count; i++) {
+    HeapHolder *holder = &result.holders.items[i];
+    holder->count = census->groups.items[holder->group].tally.count;  // Not a JVM's class object.
+    holder->count_change = (int64_t)growths[holder->group].count;
+    holder->bytes_change = (int64_t)growths[holder->group].blame;
   }
-  free(ranking.best.items);
   free(is_member);
-  free(has_grown);
+  free(blames);
   return result;
 }
 

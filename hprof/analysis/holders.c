@@ -6,76 +6,142 @@
 //
 //   main.byNumber -> [7] ---------------> Visit -> _page -> String
 //   main.audit -> _forgotten -> [6] ......^        a sharer, of the Visit and of the String
+//
+// All locals begin one kind of path, whatever their method and thread, since a program passes its
+// objects from one to another between dumps. So the example is taken from the one that holds most.
 
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "hprof/analysis/analyzer.h"
 #include "hprof/analysis/describe.h"
 
-// One kind of path, with the last edge of an example.
 typedef struct {
   uint32_t holder, slot, node;
+} Edge;
+
+// One kind of path.
+typedef struct {
+  Edge example;  // The last edge of one.
   uint64_t count, shallow_bytes;
+  uint64_t example_count;  // How many of them begin where the example does.
 } Way;
+
+// Those paths of a way that begin at one root.
+typedef struct {
+  Edge first;
+  uint64_t count;
+} Share;
 
 typedef struct {
   ARRAY(Way) list;
   WordMap places;  // From a key to an index plus one.
+  ARRAY(Share) shares;
+  WordMap share_places;  // Likewise, from a pair of a way and a root.
 } Ways;
 
 typedef struct {
   Analyzer *analyzer;
-  const bool *is_member;  // These three have an item for each node.
+  const bool *is_member;  // These four have an item for each node.
   uint32_t *members;      // How many of them its subtree of shortest paths has.
   uint32_t *lead;         // The node with members that it leads to, be that itself, or 0.
+  uint32_t *root;         // The root that its path begins at, from list_nearest on.
   WordMap counted;        // Pairs of a way and a node.
   WordMap locals;         // The nodes that a frame's root holds.
 } Search;
 
-// Returns the way with that key, which starts as `first`, or NULL.
-static Way *find_way(Analyzer *analyzer, Ways *ways, uint64_t key, Way first) {
+// Returns the way with that key, or NULL.
+static Way *find_way(Analyzer *analyzer, Ways *ways, uint64_t key, Edge edge) {
   uint64_t *place = word_map_insert(&ways->places, key | 1);
-  if (place && *place == 0 && ARRAY_PUSH(&ways->list, first)) *place = ways->list.count;
+  if (place && *place == 0 && ARRAY_PUSH(&ways->list, (Way){.example = edge})) {
+    *place = ways->list.count;
+  }
   if (place && *place != 0) return &ways->list.items[*place - 1];
   analyzer->failed = true;
   return NULL;
 }
 
-// Returns the commonest, and frees the ways.
-static HeapHolder *list_ways(Analyzer *analyzer, Ways *ways, size_t limit, size_t *count) {
+static uint32_t root_of(const Search *search, Edge edge) {
+  return edge.holder == GRAPH_ROOT ? edge.slot : search->root[edge.holder];
+}
+
+static void add_to_way(const Search *search, Ways *ways, Way *way, Edge edge, uint64_t count) {
+  uint32_t root = root_of(search, edge);
+  way->count += count;
+  if (!hprof_root_names_thread(search->analyzer->dump, root)) {
+    way->example_count = way->count;
+    return;
+  }
+  uint64_t *place =
+      word_map_insert(&ways->share_places, word_map_pair((uint32_t)(way - ways->list.items), root));
+  if (place && *place == 0 && ARRAY_PUSH(&ways->shares, (Share){.first = edge})) {
+    *place = ways->shares.count;
+  }
+  if (!place || *place == 0) {
+    search->analyzer->failed = true;
+    return;
+  }
+  Share *share = &ways->shares.items[*place - 1];
+  share->count += count;
+  if (share->count <= way->example_count) return;
+  way->example = share->first;
+  way->example_count = share->count;
+}
+
+static HeapHolder describe_way(Analyzer *analyzer, Way way) {
+  Edge last = way.example;
+  HeapPath path = analyzer_path_through(analyzer, last.holder, last.slot, last.node);
+  if (way.example_count < way.count && path.steps.count > 0 &&
+      path.steps.items[0].kind == HEAP_STEP_ROOT) {
+    buffer_printf(&analyzer->text, "%s (at least %s of %s)", path.steps.items[0].text,
+                  text_count(way.example_count).text, text_count(way.count).text);
+    path.steps.items[0].text = analyzer_take_text(analyzer);
+    path.text = analyzer_join_steps(analyzer, &path);
+  }
+  return (HeapHolder){.count = way.count,
+                      .shallow_bytes = way.shallow_bytes,
+                      .example = path,
+                      .group = analyzer->census.group_of[last.node]};
+}
+
+// Returns the commonest, or the heaviest if there are weights, and frees the ways.
+static HeapHolder *list_ways(Analyzer *analyzer, Ways *ways, const uint64_t *weights, size_t limit,
+                             size_t *count) {
   Ranking ranking = {.limit = limit};
   for (uint32_t i = 0; ways->list.items && i < ways->list.count; i++) {
-    ranking_offer(analyzer, &ranking, ways->list.items[i].count, i);
+    const Way *way = &ways->list.items[i];
+    ranking_offer(analyzer, &ranking,
+                  weights ? weights[analyzer->census.group_of[way->example.node]] : way->count, i);
   }
   ranking_finish(&ranking);
   HeapHolder *holders = analyzer_allocate(analyzer, ranking.best.count, sizeof *holders);
   for (*count = 0; holders && ways->list.items && *count < ranking.best.count; ++*count) {
-    Way way = ways->list.items[ranking.best.items[*count].item];
-    holders[*count] =
-        (HeapHolder){.count = way.count,
-                     .shallow_bytes = way.shallow_bytes,
-                     .example = analyzer_path_through(analyzer, way.holder, way.slot, way.node)};
+    holders[*count] = describe_way(analyzer, ways->list.items[ranking.best.items[*count].item]);
   }
   free(ranking.best.items);
   free(ways->list.items);
   word_map_free(&ways->places);
+  free(ways->shares.items);
+  word_map_free(&ways->share_places);
   return holders;
 }
 
-static void list_nearest(const Search *search, size_t limit, HeapHolders *result) {
+static void list_nearest(const Search *search, const uint64_t *weights, size_t limit,
+                         HeapHolders *result) {
   Analyzer *analyzer = search->analyzer;
   const PathTree *paths = &analyzer->paths;
   Ways ways = {0};
   for (uint32_t i = 0; i < paths->count; i++) {
     uint32_t node = paths->order[i];
+    Edge edge = {paths->holder[node], paths->slot[node], node};
+    search->root[node] = root_of(search, edge);
     if (!search->is_member[node]) continue;
-    Way first = {.holder = paths->holder[node], .slot = paths->slot[node], .node = node};
-    Way *way = find_way(analyzer, &ways, (uint64_t)analyzer->census.group_of[node] << 1, first);
+    Way *way = find_way(analyzer, &ways, (uint64_t)analyzer->census.group_of[node] << 1, edge);
     if (!way) break;
-    way->count++;
+    add_to_way(search, &ways, way, edge, 1);
     way->shallow_bytes += analyzer->retention.shallow[node];
   }
-  result->holders.items = list_ways(analyzer, &ways, limit, &result->holders.count);
+  result->holders.items = list_ways(analyzer, &ways, weights, limit, &result->holders.count);
 }
 
 static bool is_plain_object(const Analyzer *analyzer, uint32_t node) {
@@ -152,13 +218,14 @@ static void count_sharer(Search *search, Ways *ways, uint32_t holder, uint32_t s
   uint32_t lead = search->lead[node];
   uint64_t key = hash_word(word_map_pair(analyzer->census.group_of[holder], 0) +
                            analyzer_step_shape(analyzer, holder, slot));
-  Way *way = find_way(analyzer, ways, key, (Way){.holder = holder, .slot = slot, .node = node});
+  Edge edge = {holder, slot, node};
+  Way *way = find_way(analyzer, ways, key, edge);
   if (!way) return;
   uint64_t *was_counted =
       word_map_insert(&search->counted, word_map_pair((uint32_t)(way - ways->list.items), lead));
   if (!was_counted) analyzer->failed = true;
   if (!was_counted || (*was_counted)++ > 0) return;
-  way->count += search->members[lead];
+  add_to_way(search, ways, way, edge, search->members[lead]);
 }
 
 static void list_sharers(Search *search, size_t limit, HeapHolders *result) {
@@ -182,26 +249,28 @@ static void list_sharers(Search *search, size_t limit, HeapHolders *result) {
     ways.list.items[i].count = MIN(ways.list.items[i].count, search->members[GRAPH_ROOT]);
   }
   size_t way_count = ways.list.count;
-  result->sharers.items = list_ways(analyzer, &ways, limit, &result->sharers.count);
+  result->sharers.items = list_ways(analyzer, &ways, NULL, limit, &result->sharers.count);
   result->unlisted_sharer_count = way_count - result->sharers.count;
 }
 
-void analyzer_find_holders(Analyzer *analyzer, const bool *is_member, size_t limit,
-                           HeapHolders *result) {
+void analyzer_find_holders(Analyzer *analyzer, const bool *is_member, const uint64_t *weights,
+                           size_t limit, HeapHolders *result) {
   uint32_t node_count = analyzer->dump->graph.node_count;
   Search search = {.analyzer = analyzer,
                    .is_member = is_member,
+                   .root = analyzer_scratch(analyzer, node_count, sizeof *search.root),
                    .members = analyzer_scratch(analyzer, node_count, sizeof *search.members),
                    .lead = analyzer_scratch(analyzer, node_count, sizeof *search.lead)};
-  if (analyzer_take_census(analyzer) && search.members && search.lead) {
+  if (analyzer_take_census(analyzer) && search.root && search.members && search.lead) {
     for (uint32_t node = 1; node < node_count; node++) {
       result->count += is_member[node];
       result->unreachable_count +=
           is_member[node] && !retention_is_reachable(&analyzer->retention, node);
     }
-    list_nearest(&search, limit, result);
+    list_nearest(&search, weights, limit, result);
     list_sharers(&search, limit, result);
   }
+  free(search.root);
   free(search.members);
   free(search.lead);
   word_map_free(&search.counted);
@@ -215,7 +284,7 @@ void analyzer_find_class_holders(Analyzer *analyzer, const bool *is_wanted, Heap
   for (uint32_t node = 1; node < node_count; node++) {
     is_member[node] = analyzer_is_wanted(analyzer, is_wanted, node);
   }
-  analyzer_find_holders(analyzer, is_member, analyzer->query->top, result);
+  analyzer_find_holders(analyzer, is_member, NULL, analyzer->query->top, result);
   result->origins = analyzer_origins_of_classes(analyzer, is_wanted, false);
   free(is_member);
 }

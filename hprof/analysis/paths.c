@@ -206,7 +206,7 @@ void heap_step_append(Buffer *out, const HeapStep *step) {
   if (step->count > 1) buffer_printf(out, " (x%s)", text_count(step->count).text);
 }
 
-static const char *join_steps(Analyzer *analyzer, const HeapPath *path) {
+const char *analyzer_join_steps(Analyzer *analyzer, const HeapPath *path) {
   for (size_t i = 0; i < path->steps.count; i++) {
     heap_step_append(&analyzer->text, &path->steps.items[i]);
     buffer_append_text(&analyzer->text, " -> ");
@@ -245,7 +245,7 @@ HeapPath analyzer_path_through(Analyzer *analyzer, uint32_t holder, uint32_t slo
   bool is_fiber = hprof_kind(analyzer->dump, node) == HPROF_KIND_FIBER;
   path.fiber = describe_last_fiber(analyzer, is_fiber ? node : holder);
   path.target = target_name(analyzer, node);
-  path.text = join_steps(analyzer, &path);
+  path.text = analyzer_join_steps(analyzer, &path);
   return path;
 }
 

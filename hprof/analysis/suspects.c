@@ -153,11 +153,11 @@ static void find_holders(const Hunt *hunt, uint32_t point, const Ranking *piles,
   if (!is_member) return;
   if (is_instance(hunt, point) && may_have_second_name(hunt, point)) {
     is_member[point] = true;
-    analyzer_find_holders(analyzer, is_member, limit, &suspect->point_holders);
+    analyzer_find_holders(analyzer, is_member, NULL, limit, &suspect->point_holders);
     is_member[point] = false;
   }
   if (piles->best.count > 0 && mark_pile(hunt, point, piles, is_member)) {
-    analyzer_find_holders(analyzer, is_member, limit, &suspect->pile_holders);
+    analyzer_find_holders(analyzer, is_member, NULL, limit, &suspect->pile_holders);
     HeapHolders *pile = &suspect->pile_holders;
     size_t sharer_count = count_major(pile->sharers.items, pile->sharers.count, pile->count);
     if (sharer_count < pile->sharers.count) pile->unlisted_sharer_count = 0;

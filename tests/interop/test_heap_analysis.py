@@ -108,3 +108,11 @@ def test_sizes_follow_the_jvms_layout(dump: Path, tmp_path: Path, flag: str) -> 
     assert len(rows) >= len(FEW)
     ours = {row["name"]: row["shallow"] for row in heap(path)["classes"]}
     assert {name: ours[name] for _, name in rows} == {name: int(size) for size, name in rows}
+
+
+def test_a_diff_counts_instances_and_not_their_class(dump: Path, tmp_path: Path) -> None:
+    earlier = tmp_path / "earlier.hprof"
+    run_command(["java", "-cp", dump.parent, "LeakyJvm", earlier, 30, 40])
+    growers = heap(dump, "--diff", str(earlier))["diff"]["growers"]
+    counts = {grower["class"]: grower["holders"][0]["count"] for grower in growers}
+    assert counts["LeakyJvm$Link"] == LINKS

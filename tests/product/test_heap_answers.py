@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -104,6 +105,59 @@ def test_a_local_is_not_its_own_second_holder(tmp_path: Path) -> None:
     )
     assert [text.split()[0] for text in alone] == ["local"]
     assert [text.split()[0] for text in shared] == ["local", "main.a"]
+
+
+def examples(holders: dict[str, Any]) -> list[str]:
+    """Each row's path, less the line."""
+    paths = [row["example"]["text"] for row in holders["holders"]]
+    return [re.sub(r" \(main.wren:\d+\)", "", path) for path in paths]
+
+
+def test_a_row_of_locals_shows_the_one_that_holds_most(tmp_path: Path) -> None:
+    source = """class Game {
+      static run() {
+        var leak = (1..700).map {|n| Visit.new(n) }.toList
+        update("early")
+        for (n in 1..200) leak.add(Visit.new(n))
+        draw("later")
+      }
+      static update(name) {
+        var few = [Visit.new(0)]
+        Dump.call(name)
+      }
+      static draw(name) {
+        var few = [Visit.new(0)]
+        Dump.call(name)
+      }
+    }
+    Game.run()"""
+    dump(tmp_path, source)
+    options = "--path", "Visit", "--diff", str(tmp_path / "early.hprof")
+    report = read_heap_dump(tmp_path / "later.hprof", *options)
+    expected = ['local in Game.run() on thread "main" (at least 900 of 901) -> [0] -> Visit']
+    [grower] = report["diff"]["growers"]
+    assert examples(report["paths"]) == examples(grower) == expected
+    assert grower["holders"][0]["count_change"] == 200
+
+
+def test_a_row_of_locals_shows_the_thread_of_that_one(tmp_path: Path) -> None:
+    source = """import "thread" for Channel, Thread
+    class Game {
+      static run(count, then) {
+        var visits = (1..count).map {|n| Visit.new(n) }.toList
+        then.call()
+      }
+    }
+    var done = Channel.new(1)
+    var worker = Thread.start("worker") { Game.run(70) { done.receive() && Dump.call("both") } }
+    Game.run(20) {
+      done.send(true)
+      worker.join()
+    }"""
+    dump(tmp_path, source)
+    assert examples(read_heap_dump(tmp_path / "both.hprof", "--path", "Visit")["paths"]) == [
+        'local in Game.run(_,_) on thread "worker" (at least 70 of 90) -> [0] -> Visit'
+    ]
 
 
 def test_a_local_of_a_built_in_method_names_the_scripts_caller(tmp_path: Path) -> None:
