@@ -35,7 +35,7 @@ Value raise_missing_method(Thread *thread, const Class *class, Symbol symbol) {
                      symbol_signature(thread->vm, symbol)->bytes);
 }
 
-static bool is_whole(double number) { return trunc(number) == number; }
+static bool is_whole(double number) { return number_floor(number) == number; }
 
 bool expect_integer(Thread *thread, Value value, const char *what) {
   if (!expect_number(thread, value, what)) return false;
@@ -86,6 +86,6 @@ bool expect_repeat_count(Thread *thread, Value value, size_t *count) {
     raise_error(thread, "Count must be a non-negative integer.");
     return false;
   }
-  *count = (size_t)fmin(number, UINT32_MAX);
+  *count = (size_t)MIN(number, UINT32_MAX);
   return true;
 }

@@ -65,11 +65,6 @@ ALWAYS_INLINE const String *known_ascii_character(const Thread *thread, const St
   return byte < 0x80 ? LOAD_ACQUIRE(thread->vm->byte_strings[byte]) : NULL;
 }
 
-ALWAYS_INLINE double number_floor(double number) {
-  double whole = (double)number_truncate(number);
-  return LIKELY(number > 0 && number < 0x1p52) ? whole : floor(number);
-}
-
 ALWAYS_INLINE void capture_variables(Closure *closure, const Value *registers) {
   const Function *function = closure->function;
   for (uint32_t i = 0; i < function->capture_count; i++) {

@@ -79,6 +79,12 @@ ALWAYS_INLINE bool value_to_integer(Value value, int64_t *integer) {
   return (double)*integer == as_number(value);
 }
 
+// floor, which is slow unless the build may assume an instruction for it, with a short cut.
+ALWAYS_INLINE double number_floor(double number) {
+  double whole = (double)number_truncate(number);
+  return LIKELY(number > 0 && number < 0x1p52) ? whole : floor(number);
+}
+
 // What the bitwise operators make of a number: its whole part, modulo 2^32.
 ALWAYS_INLINE uint32_t number_to_bits(double number) { return (uint32_t)number_truncate(number); }
 

@@ -13,7 +13,7 @@ NATIVE(new_list) { return value_or_failure(list_new(thread, 0)); }
 NATIVE(filled) {
   if (!expect_integer(thread, args[1], "Size")) return VALUE_FAILED;
   if (as_number(args[1]) < 0) return raise_error(thread, "Size cannot be negative.");
-  size_t count = (size_t)fmin(as_number(args[1]), UINT32_MAX);
+  size_t count = (size_t)MIN(as_number(args[1]), UINT32_MAX);
   List *list = list_new(thread, count);
   if (!list) return VALUE_FAILED;
   Value item = args[2];

@@ -22,7 +22,7 @@ typedef struct {
 
 static Generator *generator_of(Value random) { return (Generator *)as_foreign(random)->payload; }
 
-static uint32_t next_word(Generator *generator) {
+ALWAYS_INLINE uint32_t next_word(Generator *generator) {
   uint32_t *words = generator->words;
   uint32_t at = LOAD_RELAXED(generator->position) % STATE_WORDS;
   uint32_t before = (at + STATE_WORDS - 1) % STATE_WORDS;
@@ -90,7 +90,7 @@ static Value draw(Thread *thread, Value random, Value start, Value end, bool is_
     return VALUE_FAILED;
   }
   double offset = next_fraction(random) * (as_number(end) - as_number(start));
-  return value_from_number((is_whole ? floor(offset) : offset) + as_number(start));
+  return value_from_number((is_whole ? number_floor(offset) : offset) + as_number(start));
 }
 
 NATIVE(any_float) { return value_from_number(next_fraction(args[0])); }
