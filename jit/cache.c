@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/clock.h"
+#include "base/system_memory.h"
 
 // Address space, of which a typical program touches a hundredth.
 enum {
@@ -15,6 +16,7 @@ enum {
   // The most that one instruction takes, which may be a call that needs a survey.
   SPARE_RECORDS_SIZE = MAX_SURVEYED_CODE / SHORTEST_INSTRUCTION * 128,
   SPARE_STUBS = 128,
+  LEAST_MAPPING_LIMIT = 512 << 20,  // So that a cache takes less than a tenth.
 };
 
 static const char REFUSED_MEMORY[] = "the system refused memory for code";
@@ -67,7 +69,7 @@ static bool start_afresh(CodeCache *cache) {
   void *records = mmap(NULL, MAX_RECORDS_SIZE, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (records == MAP_FAILED) return false;
-  madvise(records, MAX_RECORDS_SIZE, MADV_NOHUGEPAGE);
+  system_memory_avoid_huge_pages(records, MAX_RECORDS_SIZE);
   cache->records = records;
   cache->records_size = cache->stub_count = cache->written_stub_count = 0;
   cache->last_snapshot = NULL;
@@ -89,6 +91,9 @@ bool cache_prepare(CodeCache *cache) {
     return give_up(cache, "the host traps floating-point errors, or rounds in its own way");
   }
   cache->start_ns = LOAD_RELAXED(cache->jit->observers) ? clock_now_ns() : 0;
+  if (!cache->records && system_memory_mapping_limit() < LEAST_MAPPING_LIMIT) {
+    return give_up(cache, "ulimit leaves too little room for code beside the heap");
+  }
   if (!cache->records && !start_afresh(cache)) return give_up(cache, REFUSED_MEMORY);
   if (gc_husks_has_any(&cache->embedded)) {
     cache_drop(cache, "a class or a function that it used was collected");

@@ -45,8 +45,10 @@ typedef struct CodeCache {
   const char *refusal;  // Why the cache cannot be used at all, or NULL.
   uint32_t warm_up;     // How often the interpreter has asked, until that is enough.
   uint32_t times_full;
-  int64_t start_ns;  // Of the compiling in progress, or 0 if nobody observes it.
-  WordMap places;    // From an instruction's address to its code, or else to a count of its visits.
+  bool has_left;  // The last stay in its code ended in an exit or an error, so the next is timed.
+  uint64_t short_stays;  // In a row, of those.
+  int64_t start_ns;      // Of the compiling in progress, or 0 if nobody observes it.
+  WordMap places;  // From an instruction's address to its code, or else to a count of its visits.
 
   // The rest is zeroed until some code is hot.
   CodeMemory memory;

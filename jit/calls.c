@@ -231,7 +231,7 @@ static void call_function(Translator *t, Send *send, const Function *function, c
   survey->is_called_often = true;
   bool is_inlined = should_inline(t, send, function);
   ensure_room(t, slot_index(t, send->window) + (int)function->frame_size);
-  translate_poll(t, STUB_POLL_BEFORE);
+  if (is_inlined || !polls_at_entry(survey)) translate_poll(t, STUB_POLL_BEFORE);
   if (!is_inlined) ensure_depth(t);
   if (class) {
     clear_window(t, send->window, send->count);
@@ -365,7 +365,7 @@ static void call_closure(Translator *t, Send *send) {
 
 static bool translate_intrinsic(Translator *t, Send *send, const Class *class) {
   if (send->superclass) return false;
-  if (class == t->core->number && translate_number_method(t, send)) return true;
+  if (translate_number_method(t, send, class)) return true;
   return t->is_finished || translate_operator(t, send, class) || t->is_finished ||
          translate_sequence_method(t, send, class) || t->is_finished;
 }

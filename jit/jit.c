@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "jit/cache.h"
 #include "vm/fiber.h"
 #include "vm/frames.h"
@@ -16,6 +17,9 @@ enum { HOT_VISITS = 300, MAX_DOUBLINGS = 10 };
 
 // Setting up a cache takes as long as this many times 256 visits, so a short script never does.
 enum { WARM_UP = 128, MAX_SPARE_CACHES = 4 };
+
+// Going in and out takes about 70 ns. A stay that is shorter than this may not make up for that.
+enum { SHORT_STAY_NS = 250, TOLERATED_SHORT_STAYS = 16 };
 
 // In `places`, which holds counts below it, and addresses above.
 enum { REFUSED = 1 << 20 };
@@ -153,10 +157,10 @@ static bool is_worth_entering(CodeCache *cache, const Fiber *fiber) {
   return !function || fiber->pc != function->code || function->code_size > SHORT_FUNCTION_SIZE;
 }
 
-static bool run_hot_code(Thread *thread) {
-  CodeCache *cache = cache_of(thread);
-  if (!cache || !is_worth_entering(cache, thread->fiber)) return true;
-  *thread_heat_at(thread, thread->fiber->pc) = HEAT_HOT;
+typedef enum { STAY_NEVER_BEGAN, STAY_ENDED, STAY_LEFT, STAY_FAILED } Stay;
+
+static Stay stay(CodeCache *cache, Thread *thread) {
+  Stay how = STAY_NEVER_BEGAN;
   for (Fiber *fiber; (fiber = thread->fiber) && !LOAD_RELAXED(thread->must_leave);) {
     if (!frame_function(fiber->registers)) {
       if (!fiber->caller) break;  // The run ends.
@@ -165,11 +169,48 @@ static bool run_hot_code(Thread *thread) {
     }
     if (!find_entry(cache, fiber)) break;
     Value outcome = enter(cache, thread);
-    if (outcome == VALUE_FAILED) return false;
-    if (outcome == VALUE_ABSENT) break;
+    if (outcome == VALUE_FAILED) return STAY_FAILED;
+    if (outcome == VALUE_ABSENT) return STAY_LEFT;
+    how = STAY_ENDED;
     if (outcome != VALUE_SWITCHED) thread->fiber->registers[0] = outcome;
   }
-  return true;
+  return how;
+}
+
+static void tell_of_error(CodeCache *cache, const Thread *thread) {
+  Frame frame = frames_of_thread(thread);
+  if (frame.function && frame.function->kind == FUNCTION_NATIVE) frame_next(&frame);
+  if (!frame.function) return;
+  JitPlace place = {frame.function, frame_offset(&frame), 0, frame.function};
+  TELL_OBSERVERS(cache, left, place, "it raises an error");
+}
+
+// A loop that leaves at every turn is better interpreted. With its heat at 0, the interpreter asks
+// again only after 256 visits. A duration of 0 is not known.
+static void weigh_stay(CodeCache *cache, const Function *function, const uint8_t *pc,
+                       int64_t duration_ns) {
+  bool is_short = duration_ns > 0 && duration_ns < SHORT_STAY_NS;
+  cache->short_stays = is_short ? cache->short_stays + 1 : 0;
+  if (cache->short_stays <= TOLERATED_SHORT_STAYS || !function) return;
+  *thread_heat_at(cache->thread, pc) = 0;
+  if (pc == function->code) return;  // It may have returned, and its caller have left.
+  TELL_OBSERVERS(cache, gave_up, (JitPlace){function, (uint32_t)(pc - function->code), 0, function},
+                 "compiled code is left so soon from here that most turns are interpreted");
+}
+
+static bool run_hot_code(Thread *thread) {
+  CodeCache *cache = cache_of(thread);
+  if (!cache || !is_worth_entering(cache, thread->fiber)) return true;
+  const Function *function = frame_function(thread->fiber->registers);
+  const uint8_t *pc = thread->fiber->pc;
+  *thread_heat_at(thread, pc) = HEAT_HOT;
+  int64_t start_ns = cache->has_left ? clock_now_ns() : 0;
+  Stay how = stay(cache, thread);
+  if (how == STAY_NEVER_BEGAN) return true;
+  cache->has_left = how != STAY_ENDED && !cache->jit->options.is_eager;
+  weigh_stay(cache, function, pc, cache->has_left && start_ns ? clock_now_ns() - start_ns : 0);
+  if (how == STAY_FAILED && LOAD_RELAXED(cache->jit->observers)) tell_of_error(cache, thread);
+  return how != STAY_FAILED;
 }
 
 // Life cycle

@@ -168,7 +168,7 @@ static bool step_string(Translator *t, Slot *loop, Slot *variable) {
   Reg index = use(t, &loop[ITERATOR]), string = use(t, &loop[SEQUENCE]);
   asm_load(t->code, BITS_32, REG_SCRATCH, MEMBER(string, String, length));
   branch_to(t, asm_compare(t->code, index, NOT_BELOW, in(REG_SCRATCH)), t->next);
-  load_character(t, string, index, BITS_16, variable);
+  load_character(t, byte_address(string, in(index)), BITS_16, variable);
   advance(t, &loop[ITERATOR], 1, 32, true);
   return true;
 }

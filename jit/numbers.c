@@ -5,6 +5,7 @@
 // for as long as that gives exactly what doubles would: while it is no larger than 2^52, and is not
 // -0. Where that is in doubt there is a guard, and the other path does the operation in doubles.
 
+#include "base/text.h"
 #include "jit/translator.h"
 
 static bool is_whole(Value seen) { return seen != UNSEEN && value_is_small_integer(seen); }
@@ -17,11 +18,6 @@ static void assign_integer(Translator *t, const Send *send, Reg reg, int bits, b
 
 static void assign_double(Translator *t, const Send *send, Reg reg) {
   assign(t, send->result, (Slot){.type = TYPE_DOUBLE, .reg = reg}, predict(t, send));
-}
-
-static void note_latency(Translator *t, Reg result, bool is_slow) {
-  t->latency += is_slow ? SLOW_LATENCY : QUICK_LATENCY;
-  t->slow_result = result;
 }
 
 static bool learn_numbers(Translator *t, const Send *send) {
@@ -99,7 +95,9 @@ static void integer_arithmetic(Translator *t, const Send *send, Operation operat
   }
   Reg left = use(t, x);
   Source right = use_source(t, y);
-  Reg result = take_register(t, TYPE_INTEGER);
+  bool has_guard = bits > INTEGER_BITS || operation == ASM_MULTIPLY;
+  Reg result = has_guard || left == right.reg ? take_register(t, TYPE_INTEGER)
+                                              : take_result_register(t, send, x, TYPE_INTEGER);
   if (bits < 63) {
     asm_integer(a, operation, BITS_64, result, left, right);
   } else {
@@ -117,7 +115,6 @@ static void double_arithmetic(Translator *t, const Send *send, Operation operati
   Reg left = use_double(t, x), right = use_double(t, y);
   Reg result = left == x->reg ? take_result_register(t, send, x, TYPE_DOUBLE) : left;
   asm_double(t->code, operation, result, left, right);
-  note_latency(t, result, operation == ASM_DIVIDE);
   assign_double(t, send, result);
 }
 
@@ -170,7 +167,6 @@ static void assign_remainder(Translator *t, const Send *send, Reg dividend, int 
   Reg result = take_register(t, TYPE_INTEGER);
   if (divisor.reg) {
     asm_divide(a, ASM_REMAINDER, result, dividend, divisor.reg);
-    note_latency(t, result, true);
   } else if (divisor.number & (divisor.number - 1)) {
     divide_by_constant(a, REG_SCRATCH_2, dividend, (uint64_t)divisor.number);
     asm_integer(a, ASM_MULTIPLY, BITS_64, REG_SCRATCH_2, REG_SCRATCH_2, divisor);
@@ -239,7 +235,6 @@ static void assign_quotient(Translator *t, const Send *send) {
   Reg result = take_register(t, TYPE_INTEGER);
   if (divisor.reg) {
     asm_divide(t->code, ASM_QUOTIENT, result, dividend, divisor.reg);
-    note_latency(t, result, true);
   } else {
     divide_by_constant(t->code, result, dividend, (uint64_t)divisor.number);
   }
@@ -310,7 +305,6 @@ static bool unary(Translator *t, Send *send, int operation) {
   Reg operand = use_double(t, x);
   Reg result = operand == x->reg ? take_result_register(t, send, x, TYPE_DOUBLE) : operand;
   asm_double_unary(t->code, operation, result, operand);
-  note_latency(t, result, operation == ASM_SQRT);
   assign_double(t, send, result);
   return true;
 }
@@ -341,8 +335,26 @@ static Flags compare_doubles(Translator *t, Slot *x, Relation relation, Slot *y)
   }
 }
 
+// On a path where 0 <= low <= high, each bounds the other. That spares `i + 1` its guard.
+static void learn_order(Slot *low, Slot *high) {
+  if (low->type != TYPE_INTEGER || high->type != TYPE_INTEGER || !low->is_natural) return;
+  if (!low->is_constant) low->bits = MIN(low->bits, high->bits);
+  if (!high->is_constant) high->is_natural = true;
+}
+
+static bool is_at_hand(const Slot *slot) { return slot->is_constant || slot->reg; }
+
+// A loop's test takes no time to speak of, if it only compares registers and goes round again.
+static bool is_quick_loop_test(const Translator *t, const Send *send) {
+  const Op_JUMP_IF *jump = (const Op_JUMP_IF *)t->next;
+  const Slot *x = send->values[0], *y = send->values[1];
+  return jump->opcode == OP_JUMP_IF && jump->target < 0 && is_at_hand(x) && is_at_hand(y) &&
+         x->type == TYPE_INTEGER && y->type == TYPE_INTEGER;
+}
+
 static bool compare(Translator *t, Send *send, int relation) {
   Slot *x = send->values[0], *y = send->values[1];
+  bool is_quick = is_quick_loop_test(t, send);
   if (!learn_number(t, y)) {
     if (relation > UNEQUAL || !learn_class(t, y)) return false;
     assign_constant(t, send->result, value_from_bool(relation == UNEQUAL));
@@ -358,7 +370,11 @@ static bool compare(Translator *t, Send *send, int relation) {
   } else {
     flags = compare_doubles(t, x, relation, y);
   }
-  branch_on(t, send, flags, predict(t, send) == VALUE_TRUE);
+  bool holds = predict(t, send) == VALUE_TRUE;
+  branch_on(t, send, flags, holds);
+  t->has_polled |= is_quick && holds;
+  bool is_x_low = holds == (relation == LESS || relation == AT_MOST);
+  if (relation > UNEQUAL) learn_order(is_x_low ? x : y, is_x_low ? y : x);
   return true;
 }
 
@@ -400,8 +416,15 @@ static const Intrinsic NUMBER_INTRINSICS[] = {
 };
 // clang-format on
 
-bool translate_number_method(Translator *t, Send *send) {
-  const Intrinsic *intrinsic = find_intrinsic(NUMBER_INTRINSICS, send);
+// Num's static getters are constants, such as `pi`.
+bool translate_number_method(Translator *t, Send *send, const Class *class) {
+  if (class == t->core->number->header.class && send->count == 0 &&
+      text_starts_with(send->primitive->signature, "static ")) {
+    assign_constant(t, send->result, send->primitive->run(t->cache->thread, NULL));
+    return true;
+  }
+  const Intrinsic *intrinsic =
+      class == t->core->number ? find_intrinsic(NUMBER_INTRINSICS, send) : NULL;
   if (!intrinsic) return false;
   bool are_constants = true;
   for (int i = 0; i <= send->count; i++) {

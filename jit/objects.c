@@ -135,10 +135,10 @@ static void store_variable(Translator *t, Variable *variable, const Slot *value)
 // Allocating
 
 // As gc_allocate_quickly does. An allocation that is to be sampled finds its list empty too.
-static Reg take_free_cell(Translator *t, size_t size) {
+static Reg take_free_cell(Translator *t, GcKind kind, size_t size) {
   Assembler *a = t->code;
-  Address list = at(REG_THREAD, word_offset(offsetof(Thread, allocator.free_lists[GC_SCANNED]),
-                                            (int)(gc_rounded_size(size) / GC_GRANULE)));
+  int index = (int)kind * GC_SIZE_CLASSES + (int)(gc_rounded_size(size) / GC_GRANULE);
+  Address list = at(REG_THREAD, word_offset(offsetof(Thread, allocator.free_lists), index));
   Reg cell = take_register(t, TYPE_OBJECT);
   asm_load(a, BITS_64, cell, list);
   guard_against(t, asm_compare(a, cell, EQUAL, number(0)), TROUBLE_MEMORY);
@@ -154,7 +154,7 @@ static Value allocate_in_c(Thread *thread, const Class *class, size_t size) {
 Reg allocate_in_line(Translator *t, const Class *class, size_t size) {
   Reg object;
   if (size <= GC_MAX_SMALL_SIZE && !had_trouble(t, TROUBLE_MEMORY)) {
-    object = take_free_cell(t, size);
+    object = take_free_cell(t, GC_SCANNED, size);
   } else {
     save_frames(t, REGS_KEPT_BY_C);
     call_helper(t, allocate_in_c, pointer(class), number((int64_t)size));
@@ -204,6 +204,23 @@ static void make_closure(Translator *t, const Op_NEW_CLOSURE *op) {
          (Slot){.type = TYPE_CLOSURE, .function = function, .reg = closure}, UNSEEN);
 }
 
+static void initialize_bound(Translator *t, Address place, const Slot *bound) {
+  Reg value = boxed_in_register(t, bound, REG_SCRATCH);
+  asm_integer(t->code, ASM_SUBTRACT, BITS_64, REG_SCRATCH, value, in(REG_OFFSET));
+  asm_store(t->code, BITS_64, place, in(REG_SCRATCH));
+}
+
+bool make_range(Translator *t, Send *send, int is_inclusive) {
+  if (had_trouble(t, TROUBLE_MEMORY) || !learn_number(t, send->values[1])) return false;
+  Reg range = take_free_cell(t, GC_POINTER_FREE, sizeof(Range));
+  asm_store(t->code, BITS_64, MEMBER(range, Object, class), pointer(t->core->range));
+  initialize_bound(t, MEMBER(range, Range, from), send->values[0]);
+  initialize_bound(t, MEMBER(range, Range, to), send->values[1]);
+  asm_store(t->code, BITS_32, MEMBER(range, Range, is_inclusive), number(is_inclusive));
+  assign_new_object(t, send->result, range, t->core->range);
+  return true;
+}
+
 static Value new_list(Thread *thread, const Value *values, size_t count) {
   return value_or_failure(list_of(thread, values, count));
 }
@@ -229,7 +246,7 @@ static void make_list(Translator *t, const Op_NEW_LIST *op) {
   Source store = pointer(&LIST_EMPTY_STORE);
   if (op->count > 0) {
     int capacity = op->count | 1;
-    store = in(take_free_cell(t, (size_t)word_offset(sizeof(ListStore), capacity)));
+    store = in(take_free_cell(t, GC_SCANNED, (size_t)word_offset(sizeof(ListStore), capacity)));
     asm_store(t->code, BITS_32, MEMBER(store.reg, ListStore, count), number(op->count));
     asm_store(t->code, BITS_32, MEMBER(store.reg, ListStore, capacity), number(capacity));
   }

@@ -33,6 +33,35 @@ static void assign_count(Translator *t, const Send *send, Reg count, Value seen)
          (Slot){.type = TYPE_INTEGER, .reg = count, .bits = 32, .is_natural = true}, seen);
 }
 
+// A subscript below 0 counts from the end. That is compiled for only once one has been seen.
+static bool learn_subscript(Translator *t, Slot *subscript) {
+  if (is_megamorphic(t) || !learn_integer(t, subscript)) return false;
+  return !had_trouble(t, TROUBLE_ELEMENT) ||
+         (seen_index(t, subscript) < 0 && t->attempt.failures <= 1);
+}
+
+// Guards it against the count in SCRATCH, and returns the index from the start.
+static Source check_subscript(Translator *t, Slot *subscript) {
+  enum { MAX_CONSTANT_INDEX = 1 << 20 };
+  Assembler *a = t->code;
+  bool is_negative = seen_index(t, subscript) < 0;
+  Source index = use_source(t, subscript);
+  if (!index.reg && index.number > MAX_CONSTANT_INDEX) index = in(use(t, subscript));
+  if (is_negative) {
+    Reg from_start = take_register(t, TYPE_INTEGER);
+    asm_add(a, from_start, REG_SCRATCH, index);
+    index = in(from_start);
+  }
+  Flags is_outside = index.reg ? asm_compare(a, index.reg, NOT_BELOW, in(REG_SCRATCH))
+                               : asm_compare(a, REG_SCRATCH, AT_MOST, index);
+  guard_against(t, is_outside, is_negative ? TROUBLE_TYPE : TROUBLE_ELEMENT);
+  if (!is_negative && !subscript->is_constant) {
+    subscript->is_natural = true;
+    subscript->bits = MIN(subscript->bits, 32);
+  }
+  return index;
+}
+
 // Lists
 
 Reg load_store(Translator *t, Slot *list, Reg count) {
@@ -48,31 +77,10 @@ Address element_address(Reg store, Source index) {
   return (Address){store, index.reg, index.reg ? 3 : 0, (int32_t)offset};
 }
 
-// A subscript below 0 counts from the end. That is compiled for only once one has been seen.
 static bool find_element(Translator *t, const Send *send, Address *element) {
-  enum { MAX_CONSTANT_INDEX = 1 << 20 };
-  Assembler *a = t->code;
-  Slot *subscript = send->values[1];
-  if (is_megamorphic(t) || !learn_integer(t, subscript)) return false;
-  bool is_negative = seen_index(t, subscript) < 0;
-  if (had_trouble(t, TROUBLE_ELEMENT) && (!is_negative || t->attempt.failures > 1)) return false;
-
-  Source index = use_source(t, subscript);
-  if (!index.reg && index.number > MAX_CONSTANT_INDEX) index = in(use(t, subscript));
-  Reg from_start = is_negative ? take_register(t, TYPE_INTEGER) : NO_REG;
+  if (!learn_subscript(t, send->values[1])) return false;
   Reg store = load_store(t, send->values[0], REG_SCRATCH);
-  if (is_negative) {
-    asm_add(a, from_start, REG_SCRATCH, index);
-    index = in(from_start);
-  }
-  Flags is_outside = index.reg ? asm_compare(a, index.reg, NOT_BELOW, in(REG_SCRATCH))
-                               : asm_compare(a, REG_SCRATCH, AT_MOST, index);
-  guard_against(t, is_outside, is_negative ? TROUBLE_TYPE : TROUBLE_ELEMENT);
-  if (!is_negative && !subscript->is_constant) {
-    subscript->is_natural = true;
-    subscript->bits = MIN(subscript->bits, 32);
-  }
-  *element = element_address(store, index);
+  *element = element_address(store, check_subscript(t, send->values[1]));
   return true;
 }
 
@@ -175,11 +183,15 @@ static bool iterate_list(Translator *t, Send *send, UNUSED int variant) {
 
 // Strings
 
+Address byte_address(Reg string, Source index) {
+  return (Address){string, index.reg, 0, (int32_t)(offsetof(String, bytes) + (size_t)index.number)};
+}
+
 // An ASCII character is one of the VM's ready-made strings, once that has been needed.
-void load_character(Translator *t, Reg string, Reg index, Width checked, Slot *result) {
+void load_character(Translator *t, Address byte, Width checked, Slot *result) {
   Assembler *a = t->code;
   Reg character = take_register(t, TYPE_OBJECT);
-  asm_load(a, checked, REG_SCRATCH, (Address){string, index, 0, offsetof(String, bytes)});
+  asm_load(a, checked, REG_SCRATCH, byte);
   asm_integer(a, ASM_AND, BITS_32, character, REG_SCRATCH, number(0x8080));
   guard_against(t, asm_compare(a, character, UNEQUAL, number(0)), TROUBLE_ELEMENT);
   if (checked != BITS_8) asm_integer(a, ASM_AND, BITS_32, REG_SCRATCH, REG_SCRATCH, number(0xff));
@@ -190,32 +202,28 @@ void load_character(Translator *t, Reg string, Reg index, Width checked, Slot *r
          UNSEEN);
 }
 
-static void guard_string_index(Translator *t, Reg string, Reg index) {
+static Address find_byte(Translator *t, Reg string, Slot *subscript) {
   asm_load(t->code, BITS_32, REG_SCRATCH, MEMBER(string, String, length));
-  guard_against(t, asm_compare(t->code, index, NOT_BELOW, in(REG_SCRATCH)), TROUBLE_ELEMENT);
+  return byte_address(string, check_subscript(t, subscript));
 }
 
 static bool get_character(Translator *t, Send *send, UNUSED int variant) {
-  if (had_trouble(t, TROUBLE_ELEMENT) || !learn_integer(t, send->values[1])) return false;
-  Reg string = use(t, send->values[0]), index = use(t, send->values[1]);
-  guard_string_index(t, string, index);
-  load_character(t, string, index, BITS_8, send->result);
+  if (had_trouble(t, TROUBLE_ELEMENT) || !learn_subscript(t, send->values[1])) return false;
+  load_character(t, find_byte(t, use(t, send->values[0]), send->values[1]), BITS_8, send->result);
   return true;
 }
 
 // For `bytes` and `codePoints`, which are views of the string in their one field.
 static bool get_code(Translator *t, Send *send, int limit) {
   Assembler *a = t->code;
-  if (had_trouble(t, TROUBLE_ELEMENT) || !learn_integer(t, send->values[1])) return false;
-  Reg view = use(t, send->values[0]), index = use(t, send->values[1]);
-  Reg string = take_register(t, TYPE_OBJECT);
+  if (had_trouble(t, TROUBLE_ELEMENT) || !learn_subscript(t, send->values[1])) return false;
+  Reg view = use(t, send->values[0]), string = take_register(t, TYPE_OBJECT);
   asm_load(a, BITS_64, string, MEMBER(view, Instance, fields));
   guard_against(t, asm_is_outside(a, string, 8, 48), TROUBLE_ELEMENT);
   Address class = MEMBER(string, Object, class);
   guard_against(t, asm_compare_memory(a, BITS_64, class, UNEQUAL, pointer(t->core->string)),
                 TROUBLE_ELEMENT);
-  guard_string_index(t, string, index);
-  asm_load(a, BITS_8, string, (Address){string, index, 0, offsetof(String, bytes)});
+  asm_load(a, BITS_8, string, find_byte(t, string, send->values[1]));
   guard_against(t, asm_compare(a, string, NOT_BELOW, number(limit)), TROUBLE_ELEMENT);
   assign_count(t, send, string, UNSEEN);
   return true;
@@ -260,6 +268,32 @@ static bool call_plainly(Translator *t, Send *send, UNUSED int variant) {
   return true;
 }
 
+static Reg load_bound(Translator *t, Reg range, ptrdiff_t offset) {
+  Reg bound = take_register(t, TYPE_DOUBLE);
+  asm_load(t->code, BITS_64, REG_SCRATCH, at(range, offset));
+  asm_move(t->code, bound, in(REG_SCRATCH));
+  return bound;
+}
+
+// A step up that stays short of the end. A sequence that wraps a range calls this for each number.
+static bool iterate_range(Translator *t, Send *send, UNUSED int variant) {
+  Assembler *a = t->code;
+  if (!learn_number(t, send->values[1])) return false;
+  Value seen = predict(t, send);
+  if (had_trouble(t, TROUBLE_ELEMENT) || seen == VALUE_FALSE) return call_plainly(t, send, 0);
+  Reg range = use(t, send->values[0]), next = take_register(t, TYPE_DOUBLE);
+  Reg from = load_bound(t, range, offsetof(Range, from));
+  Reg to = load_bound(t, range, offsetof(Range, to));
+  guard_against(t, flags_invert(asm_compare(a, from, LESS, in(to))), TROUBLE_ELEMENT);
+  Slot one = slot_of_constant(value_from_number(1));
+  load_as(t, &one, TYPE_DOUBLE, from);
+  load_as(t, send->values[1], TYPE_DOUBLE, next);
+  asm_double(a, ASM_ADD, next, next, from);
+  guard_against(t, flags_invert(asm_compare(a, next, LESS, in(to))), TROUBLE_ELEMENT);
+  assign(t, send->result, (Slot){.type = TYPE_DOUBLE, .reg = next}, seen);
+  return true;
+}
+
 static bool give_argument(Translator *t, Send *send, UNUSED int variant) {
   assign_argument(t, send, 1);
   return true;
@@ -287,7 +321,9 @@ static const Intrinsic MAP_INTRINSICS[] = {{"[_]", search_map, true},
                                            {"count", call_plainly, 0},
                                            {0}};
 static const Intrinsic RANGE_INTRINSICS[] = {
-    {"iterate(_)", call_plainly, 0}, {"iteratorValue(_)", give_argument, 0}, {0}};
+    {"iterate(_)", iterate_range, 0}, {"iteratorValue(_)", give_argument, 0}, {0}};
+static const Intrinsic NUM_INTRINSICS[] = {
+    {"..(_)", make_range, true}, {"...(_)", make_range, false}, {0}};
 static const Intrinsic FN_INTRINSICS[] = {{"static new(_)", new_function, 0}, {0}};
 
 static const Intrinsic *intrinsics_of(const CoreClasses *core, const Class *class) {
@@ -295,6 +331,7 @@ static const Intrinsic *intrinsics_of(const CoreClasses *core, const Class *clas
   if (class == core->string) return STRING_INTRINSICS;
   if (class == core->map) return MAP_INTRINSICS;
   if (class == core->range) return RANGE_INTRINSICS;
+  if (class == core->number) return NUM_INTRINSICS;
   if (class->step == core_step_bytes) return BYTES_INTRINSICS;
   if (class->step == core_step_code_points) return CODE_POINTS_INTRINSICS;
   return class == core->closure->header.class ? FN_INTRINSICS : NULL;

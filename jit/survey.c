@@ -137,9 +137,6 @@ static void follow_jumps(CodeCache *cache, Survey *survey, Effect *effects) {
       notes[i].leaves_line |=
           is_jump && (next <= i || notes[next].starts_line || effects[next].line != effect->line);
     }
-    if (i > 0 && is_between(effects[i - 1].opcode, OP_TEST_EQUAL, OP_TEST_TRUTHY)) {
-      notes[i - 1].leaves_line = notes[i].leaves_line;
-    }
   }
 }
 

@@ -33,7 +33,7 @@ typedef struct {
   bool is_join;         // More than one instruction leads here.
   bool is_loop_top;
   bool starts_line;
-  bool leaves_line;  // It is a jump, or the test for one, that may lead to another line or back.
+  bool leaves_line;  // It is a jump that may lead to another line or back.
 } Note;
 
 typedef struct {

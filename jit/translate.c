@@ -1,9 +1,8 @@
 // The translator's main loop, and the instructions that only choose a path.
 //
 // The interpreter can be stopped between any two instructions at no cost, but compiled code has to
-// *poll*. It does so wherever the program may leave a line: at its end, and before a jump, a call
-// or a return. So a request is answered within a line, and a sample goes to the line that was
-// running.
+// *poll*. It does so wherever the program may leave a line: at its end, and at a jump, a call or a
+// return. So a request is answered within a line, and a sample goes to the line that was running.
 
 #include <stdlib.h>
 
@@ -36,24 +35,11 @@ void report_giving_up(Translator *t, const char *reason) {
   TELL_OBSERVERS(t->cache, gave_up, position_place(&t->context.position), reason);
 }
 
-// A processor runs ahead of a slow line, and would come to a later line's poll first. So after one,
-// the poll's address is made to depend on its result. If several polls find a request, the earliest
-// in the program wins, which is then the one that the processor is really waiting at.
-static Address place_to_poll(Translator *t) {
-  Address place = THREAD_MEMBER(must_leave);
-  if (t->latency >= SLOW_LATENCY) {
-    place.index = REG_SCRATCH_2;
-    asm_move(t->code, place.index, in(t->slow_result));
-    asm_integer(t->code, ASM_AND, BITS_32, place.index, place.index, number(0));
-  }
-  t->latency = 0;
-  return place;
-}
-
 void translate_poll(Translator *t, StubKind kind) {
   t->has_polled = true;
   if (t->context.position.is_polled) return;
-  Flags must_leave = asm_compare_memory(t->code, BITS_8, place_to_poll(t), UNEQUAL, number(0));
+  Flags must_leave =
+      asm_compare_memory(t->code, BITS_8, THREAD_MEMBER(must_leave), UNEQUAL, number(0));
   add_stub(t, kind, must_leave, t->attempt, NULL);
   t->context.position.is_polled = true;
 }
@@ -72,7 +58,7 @@ void branch_to(Translator *t, Flags flags, const uint8_t *pc) {
 }
 
 // A comparison never makes a bool: each path knows it as a constant, and so the jump that usually
-// follows needs no code. If none does, the two paths must soon meet again.
+// follows tests nothing. If none does, the two paths must soon meet again.
 void branch_on(Translator *t, const Send *send, Flags flags, bool is_likely) {
   Opcode next = opcode_at(t->next);
   assign_constant(t, send->result, value_from_bool(!is_likely));
@@ -247,6 +233,9 @@ static void begin_instruction(Translator *t, bool must_pause) {
     const Snapshot *version = arrive(t);
     if (t->is_finished) return;
     add_mark(t, version);
+    const InlineFrame *frame = position->frame;
+    bool is_entry = !frame->caller && t->note == frame->survey->notes;
+    if (is_entry && polls_at_entry(frame->survey)) translate_poll(t, STUB_POLL_AFTER);
   }
   t->attempt.arrival = ARRIVED_ALREADY;
   t->has_polled = t->has_called_c = false;

@@ -17,8 +17,6 @@
 
 #define UNSEEN VALUE_ABSENT
 
-enum { QUICK_LATENCY = 3, SLOW_LATENCY = 15 };  // Of a multiplication, and of a division.
-
 typedef struct {
   CodeCache *cache;
   const CoreClasses *core;
@@ -29,8 +27,6 @@ typedef struct {
   Context context;
   Value seen[CONTEXT_SLOTS];
   uint64_t changed_places;  // A bit for each hash of an address that the path has stored to.
-  int latency;              // Roughly, in cycles, of the arithmetic since the last poll,
-  Reg slow_result;          // and where the last of it ends up.
 
   // The instruction at the context's `pc`.
   const Note *note;
@@ -108,6 +104,9 @@ const uint8_t *translate(CodeCache *cache, const Stub *stub, const Value *regist
                          Assembler *code);
 // Leaves compiled code if a request is waiting.
 void translate_poll(Translator *t, StubKind kind);
+// A real call takes time, which is the caller's. So it is the callee that polls, as it begins,
+// unless a loop comes back there too.
+static inline bool polls_at_entry(const Survey *survey) { return !survey->notes[0].is_loop_top; }
 // Jumps to code for another instruction, which is compiled when it is first needed.
 void branch_to(Translator *t, Flags flags, const uint8_t *pc);
 // Gives the send's result as a bool, true if the flags hold, by branching.
@@ -225,13 +224,14 @@ void store_with_barrier(Translator *t, Address place, const Slot *value);
 // Returns an object whose class is set, and whose other words are null.
 Reg allocate_in_line(Translator *t, const Class *class, size_t size);
 void make_list_in_c(Translator *t, const Slot *first, int count, Slot *result);
+bool make_range(Translator *t, Send *send, int is_inclusive);
 // Returns false for an opcode that is not about variables, fields, cells or making objects.
 bool translate_object_instruction(Translator *t, const uint8_t *pc);
 
 // numbers.c, operators.c and sequences.c
 
 void learn_whole_operands(Translator *t, const Send *send);
-bool translate_number_method(Translator *t, Send *send);
+bool translate_number_method(Translator *t, Send *send, const Class *class);
 // Object's operators. If `class` is NULL, only those that need not know it.
 bool translate_operator(Translator *t, Send *send, const Class *class);
 bool translate_sequence_method(Translator *t, Send *send, const Class *class);
@@ -240,8 +240,9 @@ const Intrinsic *find_intrinsic(const Intrinsic *table, const Send *send);
 // Returns a register with the list's store, and puts that store's count in `count`.
 Reg load_store(Translator *t, Slot *list, Reg count);
 Address element_address(Reg store, Source index);
+Address byte_address(Reg string, Source index);
 // Guards that one or two bytes from there on are ASCII, and assigns the first as a string.
-void load_character(Translator *t, Reg string, Reg index, Width checked, Slot *result);
+void load_character(Translator *t, Address byte, Width checked, Slot *result);
 // Returns the element that a load is likely to give.
 Value peek_element(const Translator *t, Value list, int64_t index);
 

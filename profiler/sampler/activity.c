@@ -141,10 +141,11 @@ static bool was_slow(const Thread *thread, const Sighting *sighting) {
 }
 
 // The call may have allocated an instance, grown the stack or compiled a module.
-static Activity at_entry(const Thread *thread, Frame frame, const Sighting *sighting) {
-  Activity activity = {.place = PLACE_CALLER,
-                       .is_collecting = sighting->is_collecting,
-                       .is_compiled = thread->left_compiled_code};
+static Activity at_entry(const Thread *thread, Frame frame, const Sighting *sighting,
+                         Activity activity) {
+  activity.place = PLACE_CALLER;
+  // Only compiled code gets from a primitive to here without answering.
+  if (!activity.is_compiled) activity.built_in = (BuiltInName){0};
   if (frame.function->kind == FUNCTION_SCRIPT && was_slow(thread, sighting)) {
     activity.built_in = COMPILER;
     return activity;
@@ -152,6 +153,7 @@ static Activity at_entry(const Thread *thread, Frame frame, const Sighting *sigh
   frame_next(&frame);
   if (!frame.function || frame.function->kind == FUNCTION_CALL_STUB) {
     activity.place = PLACE_AS_FOUND;
+    activity.built_in = (BuiltInName){0};
   }
   return activity;
 }
@@ -162,17 +164,13 @@ Activity activity_find(ActivityFinder *finder, const Thread *thread, const Sight
   Frame frame = frames_of_thread(thread);
   if (!frame.function || !frame.is_between_instructions) return activity;
   uint32_t offset = frame_offset(&frame);
-  // Compiled code knows which line it was on.
-  if (thread->left_compiled_code == LEFT_BEFORE_INSTRUCTION) {
-    activity.built_in = name_primitive(finder, thread->vm, sighting->primitive);
-    return activity;
-  }
-  if (offset == 0) return at_entry(thread, frame, sighting);
-
   activity.built_in = name_primitive(finder, thread->vm, sighting->primitive);
+  // Compiled code knows which line it was on.
+  if (thread->left_compiled_code == LEFT_BEFORE_INSTRUCTION) return activity;
   // After a switch of fibers, these are not the frames that called it.
   const char *owner = activity.built_in.class_name;
   if (owner && strcmp(owner, "Fiber") == 0) activity.built_in = (BuiltInName){0};
+  if (offset == 0) return at_entry(thread, frame, sighting, activity);
 
   uint32_t landmark = landmark_at(&finder->landmarks, frame.function, offset);
   Opcode previous = landmark & LANDMARK_OPCODE;

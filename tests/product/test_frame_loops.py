@@ -1,15 +1,13 @@
 """Profiles and traces of programs that work in bursts, inside a host, or in many VMs."""
 
 import json
-import os
 import re
 from pathlib import Path
 
 import pytest
-from harness import BUILD, NESTBOX, Result, run, run_command, write_script
+from harness import BUILD, NESTBOX, ONE_CPU, Result, run, run_command, write_script
 from profile_support import WORK, read_folded, share_under, weight_under
 
-ONE_CPU = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
 MISSING = r"the profile is missing \S+ m?s of the \S+ m?s of CPU time that scripts used"
 
 

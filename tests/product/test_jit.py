@@ -1,12 +1,13 @@
 """Compiled code does what the interpreter does, and can be stopped and seen as that can."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
 import hot_programs
 import pytest
-from harness import Result, run, write_script
-from profile_support import read_folded, share_under
+from harness import NESTBOX, ONE_CPU, Result, run, run_command, write_script
+from profile_support import Stacks, read_folded, share_under
 
 COLLECTORS = ["--gc=boehm", "--gc=concurrent"]
 
@@ -229,6 +230,13 @@ def test_a_timeout_reaches_any_loop(endless: str, tmp_path: Path) -> None:
     assert "imed out" in compiled(tmp_path, endless, "--timeout=50ms", status=70).stderr
 
 
+def profile_on_one_core(folder: Path, source: str) -> Stacks:
+    """There the sampler must interrupt the script, whatever the kernel."""
+    flags = ["--jit=on", f"--profile={folder / 'cpu.folded'}"]
+    run_command([*ONE_CPU, NESTBOX, *flags, write_script(folder, source)])
+    return read_folded(folder / "cpu.folded")
+
+
 def test_samples_go_to_inlined_methods(tmp_path: Path) -> None:
     source = """
         class Work {
@@ -244,9 +252,42 @@ def test_samples_go_to_inlined_methods(tmp_path: Path) -> None:
         }
         Work.all()
         """
-    compiled(tmp_path, source, f"--profile={tmp_path / 'cpu.folded'}")
-    stacks = read_folded(tmp_path / "cpu.folded")
+    stacks = profile_on_one_core(tmp_path, source)
     assert share_under(stacks, "Work.all()", "Work.heavy(_)") > 50
+
+
+def test_a_built_in_method_is_seen_just_before_a_call(tmp_path: Path) -> None:
+    too_long_to_inline = "\n".join(["System.print(x + x * x - x)"] * 10)
+    source = f"""
+        class Work {{
+          static pass(x) {{
+            if (x < 2) return x
+            {too_long_to_inline}
+          }}
+        }}
+        for (i in 1..3e6) Work.pass((i * 1e9).sin)
+        """
+    assert share_under(profile_on_one_core(tmp_path, source), "Num.sin") > 30
+
+
+def test_a_method_that_only_compares_is_seen(tmp_path: Path) -> None:
+    source = """
+        class Work {
+          static isLow(x) {
+            if (x < 0.5) return true
+            return false
+          }
+          static all(tosses) {
+            var low = 0
+            for (round in 1..100) for (x in tosses) low = low + (isLow(x) ? 1 : 2)
+          }
+        }
+        import "random" for Random
+        var random = Random.new(1)
+        Work.all((1..200000).map { random.float() }.toList)
+        """
+    stacks = profile_on_one_core(tmp_path, source)
+    assert share_under(stacks, "Work.all(_)", "Work.isLow(_)") > 10
 
 
 def test_allocation_samples_count_what_is_allocated_in_line(tmp_path: Path) -> None:
@@ -269,3 +310,24 @@ def test_allocation_samples_count_what_is_allocated_in_line(tmp_path: Path) -> N
         by_maker[next((frame for frame in stack if frame.startswith("Make.")), "")] += size
     assert by_maker["Make.pair()"] == pytest.approx(32 * 8e6, rel=0.2)
     assert by_maker["Make.list()"] == pytest.approx(64 * 8e6, rel=0.2)
+
+
+def test_compiling_goes_on_after_a_loop_that_kept_leaving(tmp_path: Path) -> None:
+    source = """
+        class Work {
+          static fail() {
+            var caught = 0
+            for (i in 1..100000) if (Fiber.new { Fiber.abort("no") }.try()) caught = caught + 1
+            return caught
+          }
+          static add() {
+            var sum = 0
+            for (i in 1..100000) sum = sum + i
+            return sum
+          }
+        }
+        System.print("%(Work.fail()) %(Work.add())")
+    """
+    result = compiled(tmp_path, source, "--jit-log")
+    assert result.stdout == "100000 5000050000\n"
+    assert re.search(r"Work.add\(\) at .*: compiled", result.stderr)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import trace_spans
 import whole_files as read
-from harness import ROOT, Result, run, start, write_script
+from harness import BUILD, NESTBOX, ROOT, Result, run, run_command, start, write_script
 from profile_support import read_folded
 
 # Each line that the tests name says what is to happen there.
@@ -75,6 +75,34 @@ def test_the_summary_counts_each_exit(tmp_path: Path) -> None:
     counts = [int(count) for count in re.findall(r"^ +(\d+)  ", log, re.M)]
     assert counts == sorted(counts, reverse=True)
     assert f"; left {sum(counts)} times" in log
+
+
+def test_an_error_that_a_built_in_method_raises_is_an_exit(tmp_path: Path) -> None:
+    source = "var items = []\nfor (i in 1..25) Fiber.new {\n  items[3]\n}.try()"
+    log = run("--jit=always", "--jit-log", write_script(tmp_path, source)).stderr
+    assert re.search(r"^ +25  \S+ at main\.wren:3: it raises an error$", log, re.M)
+
+
+def test_a_callee_is_not_blamed_for_its_callers_exits(tmp_path: Path) -> None:
+    source = """
+        class Work {
+          static mix(x) { (x * 31 + (x >> 2) + (x & 15) - x / 3 + x * x) % 1009 }
+        }
+        for (i in 1..1e5) Fiber.new { Fiber.abort(Work.mix(i)) }.try()
+    """
+    log = watch(tmp_path, "--jit-log", source=source).stderr
+    assert "it raises an error" in log
+    assert not re.search(r"Work\.mix.*gave up", log)
+
+
+@pytest.mark.skipif(BUILD.name in {"asan", "tsan"}, reason="A sanitizer needs terabytes")
+@pytest.mark.parametrize("limit", ["-v", "-d"])
+def test_under_a_low_ulimit_the_room_goes_to_the_heap(tmp_path: Path, limit: str) -> None:
+    script = write_script(tmp_path, "System.print((1..70000).map { [0] * 100 }.toList.count)")
+    shell = ["sh", "-c", f'ulimit {limit} 110000; exec "$@"', "sh"]
+    result = run_command([*shell, NESTBOX, "--gc=boehm", "--jit=on", "--jit-log", script])
+    assert result.stdout == "70000\n"
+    assert "gave up, because ulimit leaves too little room" in result.stderr
 
 
 def test_a_loop_may_give_a_variable_its_first_value(tmp_path: Path) -> None:
@@ -226,7 +254,7 @@ def test_the_report_has_the_places_and_each_methods_share(tmp_path: Path) -> Non
     places = {(p["method"], p["outcome"]): p for p in data["jit"]["places"]}
     assert places["Spin.wide()", "gave up"]["reason"] == "it has too many variables"
     left = places["Work.define()", "left compiled code"]
-    assert (left["file"], left["line"]) == ("main.wren", 13) and 1000 < left["count"] <= 3000
+    assert (left["file"], left["line"]) == ("main.wren", 13) and 10 < left["count"] <= 3000
 
 
 def test_a_profile_does_not_take_a_compiled_list_for_a_map(tmp_path: Path) -> None:

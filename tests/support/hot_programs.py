@@ -131,6 +131,9 @@ class Generator:
             lambda: f"Items[{self.index(depth - 1)}]",
             lambda: f"Text.{self.pick(['bytes', 'codePoints'])}[{self.index(depth - 1)}]",
             lambda: f"(Table[{self.index(depth - 1)}] || {x()})",
+            lambda: f"{self.a_range(depth - 1)}.{self.pick(['from', 'to'])}",
+            lambda: f"({self.a_range(depth - 1)}.iterate({x()}) || {x()})",
+            lambda: f"Num.{self.pick(['pi', 'nan', 'infinity', 'maxSafeInteger', 'smallest'])}",
             lambda: f"{self.pick(['Items', 'Table', 'Text', 'Log', f'[{x()}, {x()}]'])}.count",
             lambda: f"{self.shape()}.{self.pick(['size', f'area({x()})', f'mix({x()}, {x()})'])}",
             lambda: f"({self.shape()} + {x()})",
@@ -138,6 +141,9 @@ class Generator:
             lambda: f"Fn.new {{|p| p + {x()} }}.call({x()})",
             lambda: f"{self.pick(self.callees)}({x()}, {x()}, n)" if self.callees else x(),
         )
+
+    def a_range(self, depth: int) -> str:
+        return f"({self.number(depth)}{self.pick(['..', '...'])}{self.number(depth)})"
 
     def shape(self) -> str:
         return self.one_of(
@@ -153,6 +159,8 @@ class Generator:
             lambda: self.condition(depth - 1),
             lambda: self.anything(0),
             self.shape,
+            lambda: self.a_range(depth - 1),
+            lambda: self.pick(["Num.name", "Num.supertype"]),
             lambda: f"Mixed[{self.pick(self.counters)} % {self.pick(['2', '5', 'Mixed.count'])}]",
             lambda: f"Text[{self.index(0)}]",
             lambda: f'"%({self.number(depth - 1)})%({self.pick(["Steady", "Shapes[1]"])})"',
@@ -201,6 +209,7 @@ class Generator:
             f"({start}..{end})",
             "Items",
             "Count.new(3)",
+            f"({start}..{end}).skip(0)",
             "Items.map {|p| p + 1 }.skip(5)",
             '"ab".bytes',
             "Text.map {|p| p.bytes[0] }",

@@ -4,9 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "jit/cache.h"
 #include "runtime/embed/host.h"
 #include "tests/unit/api_fixture.h"
@@ -15,7 +17,7 @@
 #define LONG_SUM "{\n var sum = 0\n for (i in 1..50000) sum = sum + i\n System.print(sum)\n}\n"
 
 static struct {
-  int blocks, drops;
+  int blocks, drops, exits;
   size_t largest_cache;
   const char *drop_reason;
   Buffer functions, versions, classes, refusals;
@@ -37,6 +39,11 @@ static void note_refusal(UNUSED void *context, UNUSED Thread *thread, JitPlace p
   buffer_printf(&told.refusals, "%s: %s\n", place.function->name->bytes, reason);
 }
 
+static void note_exit(UNUSED void *context, UNUSED Thread *thread, UNUSED JitPlace place,
+                      UNUSED const char *reason) {
+  told.exits++;
+}
+
 static void note_class(UNUSED void *context, UNUSED Thread *thread, UNUSED JitPlace place,
                        const Class *class) {
   buffer_printf(&told.classes, "%s\n", class->name->bytes);
@@ -52,6 +59,7 @@ static void note_drop(UNUSED void *context, UNUSED Thread *thread, size_t size,
 static WrenVM *observed_vm(const char *options) {
   static JitObserver observer = {.compiled = note_block,
                                  .gave_up = note_refusal,
+                                 .left = note_exit,
                                  .saw_class = note_class,
                                  .dropped = note_drop};
   WrenVM *vm = fixture_vm(options);
@@ -106,6 +114,33 @@ START_TEST(observers_hear_why_a_thread_compiles_nothing) {
   ck_assert_str_eq(heard, "100000\n");
   ck_assert_int_eq(told.blocks, 0);
   ck_assert_contains(buffer_text(&told.refusals), "or rounds in its own way\n");
+}
+END_TEST
+
+// While there is a step, each reading of the clock is that much later than the one before.
+static _Thread_local struct { int64_t now_ns, step_ns; } false_clock;
+
+int read_clock(clockid_t clock, struct timespec *time) __asm__("clock_gettime");
+
+int read_clock(clockid_t clock, struct timespec *time) {
+  if (!false_clock.step_ns || clock != CLOCK_MONOTONIC)
+    return (int)syscall(SYS_clock_gettime, clock, time);
+  *time = clock_timespec(false_clock.now_ns += false_clock.step_ns);
+  return 0;
+}
+
+START_TEST(a_loop_that_keeps_leaving_is_interpreted_only_if_its_stays_are_short) {
+  bool are_short = _i;
+  WrenVM *vm = observed_vm("--jit=on");
+  false_clock.now_ns = clock_now_ns();
+  false_clock.step_ns = are_short ? 1 : NS_PER_US;
+  const char *heard = fixture_run(vm,
+                                  "for (i in 1..1e5) Result = Fiber.new { Fiber.abort(i) }.try()\n"
+                                  "System.print(Result)");
+  false_clock.step_ns = 0;
+  ck_assert_str_eq(heard, "100000\n");
+  ck_assert_int_eq(!!strstr(buffer_text(&told.refusals), "most turns are interpreted"), are_short);
+  ck_assert(are_short ? told.exits < 1000 : told.exits > 50000);
 }
 END_TEST
 
@@ -268,6 +303,8 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, only_hot_code_is_compiled);
   tcase_add_test(tests, observers_hear_of_types_classes_and_refusals);
   tcase_add_test(tests, observers_hear_why_a_thread_compiles_nothing);
+  tcase_add_loop_test(tests, a_loop_that_keeps_leaving_is_interpreted_only_if_its_stays_are_short,
+                      0, 2);
   tcase_add_test(tests, a_function_marked_hot_is_compiled_at_its_first_call);
   tcase_add_loop_test(tests, no_page_is_writable_and_executable, 0, 2);
   tcase_add_test(tests, a_full_cache_starts_again);

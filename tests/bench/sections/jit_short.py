@@ -19,10 +19,12 @@ CUTS = [
 ]
 # Whole scripts, in which little or nothing is hot.
 WHOLE = [HERE.parent.parent / "examples/tour" / name for name in ("closures.wren", "values.wren")]
+# A loop that leaves compiled code at every turn.
+ERRORS = 'for (i in 1..100000) Fiber.new { Fiber.abort("no") }.try()\n'
 
 
 def short_scripts(bench: Bench) -> dict[str, str]:
-    sources = {"startup": 'System.print("ready")\n'}
+    sources = {"startup": 'System.print("ready")\n', "errors": ERRORS}
     sources |= {script.stem: script.read_text() for script in WHOLE}
     for script, whole, parts in CUTS:
         source = script.read_text()
