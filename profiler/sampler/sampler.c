@@ -49,6 +49,7 @@ typedef struct {
   Account accounts[MAX_SINKS];
   Sighting sighting;
   bool owes;
+  int asking_core;        // The sampler's.
   bool was_in_script;     // When it began to owe.
   int64_t collection_ns;  // gc_thread_collection_ns at its last answer.
 
@@ -136,6 +137,11 @@ static void pay(Sampler *sampler, Slot *slot, Debt *debt, const Thread *thread, 
   bool is_paid = is_wall && sampler->scheduler.is_idle(thread);
   if (is_miss || (!is_paid && frames_of_thread(thread).function)) {
     slot->sink->take(slot->sink, &sample);
+  }
+  // After one tick, it may have run ahead. After more, it was in C code.
+  if (activity.is_compiled && sample.count == 1 && !activity.built_in.signature &&
+      sampled_of(thread)->asking_core != os_thread_core()) {
+    slot->sink->distant_samples++;
   }
   slot->unanswered -= debt->count;
   *debt = (Debt){0};
@@ -260,6 +266,7 @@ static void begin_sighting(const Thread *thread) {
       (Sighting){.asked_ns = clock_now_ns(), .cpu_when_asked_ns = clock_read_ns(thread->cpu_clock)};
   STORE_RELAXED(sampled->primitive, NULL);
   sampled->was_in_script = LOAD_RELAXED(thread->run);
+  sampled->asking_core = os_thread_core();
   sampled->owes = true;
 }
 

@@ -62,6 +62,7 @@ typedef struct SampleSink {
   void *context;
   Origins *origins;   // If it follows what it is given: see origins.h.
   int64_t unseen_ns;  // CPU time in scripts that no sample stood for. Grows when it is removed.
+  uint64_t distant_samples;  // Of compiled code on another core than the sampler's.
 } SampleSink;
 
 // The fibers that wait for their turn on a thread, which is held while these are called.

@@ -191,7 +191,7 @@ bool session_save(Session *session, Error *error) {
 
 const Profile *session_profile(const Session *session) { return &session->total; }
 
-int64_t session_unseen_ns(const Session *session) { return session->sink->unseen_ns; }
+const SampleSink *session_sink(const Session *session) { return session->sink; }
 
 const char *session_path(const Session *session) { return session->path; }
 

@@ -39,8 +39,7 @@ void session_stop(Session *session);
 MUST_CHECK bool session_save(Session *session, Error *error);
 const Profile *session_profile(const Session *session);
 const char *session_path(const Session *session);
-// How much less CPU time its samples stand for than scripts really used.
-int64_t session_unseen_ns(const Session *session);
+const SampleSink *session_sink(const Session *session);
 
 // If the session has not been stopped, its last batch is dropped.
 void session_free(Session *session);

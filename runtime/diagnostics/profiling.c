@@ -92,21 +92,42 @@ static bool start(Runtime *runtime, Error *error) {
 // Finishing
 
 // A profile that has missed much of the time may have missed whole methods.
-static void warn_of_unseen_time(const Session *session, Buffer *reply) {
+static void warn_of_unseen_time(const Session *session, Buffer *warning) {
   enum { TOLERATED_PERIODS = 20, TOLERATED_PERCENT = 10 };
   const Profile *profile = session_profile(session);
-  int64_t unseen_ns = session_unseen_ns(session), used_ns = unseen_ns;
+  int64_t unseen_ns = session_sink(session)->unseen_ns, used_ns = unseen_ns;
   for (size_t i = 0; i < profile->rows.count; i++)
     used_ns += (int64_t)profile->rows.items[i].weight;
   if (unseen_ns / TOLERATED_PERIODS < MIN(profile->period, NS_PER_MS)) return;
   if (unseen_ns < used_ns / 100 * TOLERATED_PERCENT) return;
-  SCOPED_BUFFER(warning);
-  buffer_printf(&warning,
+  buffer_printf(warning,
                 "the profile is missing %s of the %s of CPU time that scripts used, since no "
                 "sample fell in it; try a shorter --profile-interval",
                 text_duration(unseen_ns).text, text_duration(used_ns).text);
-  console_notice("%s", buffer_text(&warning));
-  if (reply) buffer_printf(reply, "Warning: %s\n", buffer_text(&warning));
+}
+
+// See sampler.h for why the core matters.
+static void warn_of_distant_samples(const Session *session, Buffer *warning) {
+  enum { TOLERATED_SAMPLES = 100, TOLERATED_PERCENT = 30 };
+  uint64_t distant = session_sink(session)->distant_samples;
+  uint64_t percent = 100 * distant / MAX(session_profile(session)->samples, 1);
+  if (distant <= TOLERATED_SAMPLES || percent <= TOLERATED_PERCENT) return;
+  buffer_printf(warning,
+                "%d%% of the samples were taken from another core, and may name a line or an "
+                "inlined method that ran just afterwards; try taskset -c 0",
+                (int)MIN(percent, 100));
+}
+
+static void warn_of_doubts(const Session *session, Buffer *reply) {
+  void (*const checks[])(const Session *, Buffer *) = {warn_of_unseen_time,
+                                                       warn_of_distant_samples};
+  for (size_t i = 0; i < COUNT_OF(checks); i++) {
+    SCOPED_BUFFER(warning);
+    checks[i](session, &warning);
+    if (warning.length == 0) continue;
+    console_notice("%s", buffer_text(&warning));
+    if (reply) buffer_printf(reply, "Warning: %s\n", buffer_text(&warning));
+  }
 }
 
 static void append_table(const Session *session, Buffer *out) {
@@ -139,7 +160,7 @@ static bool finish(Session **session, Buffer *reply, Error *error) {
   session_stop(*session);
   bool succeeded = publish_profile(*session, error);
   if (reply) append_table(*session, reply);
-  warn_of_unseen_time(*session, reply);
+  warn_of_doubts(*session, reply);
   session_free(*session);
   *session = NULL;
   return succeeded;
@@ -179,7 +200,7 @@ static void finish_at_shutdown(Runtime *runtime, Session **session) {
     if (is_worth_publishing(runtime, *session) && !publish_profile(*session, &error)) {
       runtime_output_failed(runtime, &error);
     }
-    warn_of_unseen_time(*session, NULL);
+    warn_of_doubts(*session, NULL);
   }
   if (session == &runtime->profiling->allocation && runtime->report &&
       !runtime->profiling->unasked) {
@@ -215,7 +236,7 @@ void profiling_stop(Runtime *runtime) {
   profiling->has_stopped = true;
   if (profiling->unasked) session_stop(profiling->unasked);
   if (profiling->report) session_stop(profiling->report);
-  if (profiling->report && !profiling->time) warn_of_unseen_time(profiling->report, NULL);
+  if (profiling->report && !profiling->time) warn_of_doubts(profiling->report, NULL);
   finish_at_shutdown(runtime, &profiling->time);
   finish_at_shutdown(runtime, &profiling->allocation);
 }

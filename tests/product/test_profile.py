@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import NESTBOX, ROOT, run, run_command, start, write_script
+from harness import NESTBOX, ROOT, Process, run, run_command, start, write_script
 from profile_support import (
     ENDLESS,
     WORK,
@@ -273,15 +273,18 @@ def test_a_thread_in_a_long_method_starves_no_other(tmp_path: Path) -> None:
     assert_known_shares(main)
 
 
+def samplers_of(process_id: int) -> list[int]:
+    threads = Path(f"/proc/{process_id}/task").glob("*/comm")
+    return [int(each.parent.name) for each in threads if each.read_text() == "sampler\n"]
+
+
 @pytest.mark.skipif(KERNEL < (6, 12), reason="An older kernel would keep the sampler waiting")
 def test_the_sampler_shares_the_core_of_an_ordinary_thread(tmp_path: Path) -> None:
     with start("--profile=p.folded", write_script(tmp_path, ENDLESS), cwd=tmp_path) as process:
         process.wait_for_line("ready")
 
         def cores_of_samplers() -> list[set[int]]:
-            threads = Path(f"/proc/{process.pid}/task").glob("*/comm")
-            names = {int(each.parent.name): each.read_text() for each in threads}
-            return [os.sched_getaffinity(id) for id in names if names[id] == "sampler\n"]
+            return [os.sched_getaffinity(id) for id in samplers_of(process.pid)]
 
         def move_script(core: int) -> None:
             os.sched_setaffinity(process.pid, {core})
@@ -293,6 +296,30 @@ def test_the_sampler_shares_the_core_of_an_ordinary_thread(tmp_path: Path) -> No
         wait_until(lambda: cores_of_samplers() == [os.sched_getaffinity(0)])
         process.send_signal(signal.SIGTERM)
         assert process.finish().returncode == -signal.SIGTERM
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="It takes two cores")
+@pytest.mark.parametrize(("jit", "is_apart"), [("on", True), ("on", False), ("off", True)])
+def test_samples_of_compiled_code_from_another_core_get_a_notice(
+    jit: str, is_apart: bool, tmp_path: Path
+) -> None:
+    source = f"""
+        import "io" for Stderr, Stdin
+        Stderr.print("ready")
+        Stdin.readLine()
+        var x = 0
+        for (i in 1..{"1e8" if jit == "on" else "3e7"}) x = (x + i).sqrt
+    """
+    # The sampler leaves the core of a batch thread alone.
+    command = ["chrt", "--batch", "0", NESTBOX, f"--jit={jit}", "--profile=p.folded"]
+    with Process([*command, write_script(tmp_path, source)], cwd=tmp_path) as process:
+        process.wait_for_line("ready", stream="stderr")
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(process.pid, {cores[0]})
+        os.sched_setaffinity(*samplers_of(process.pid), {cores[is_apart]})
+        process.send("\n")
+        notices = process.finish().stderr
+    assert ("samples were taken from another core" in notices) == (is_apart and jit == "on")
 
 
 def test_the_table_quotes_a_script_that_has_no_file() -> None:

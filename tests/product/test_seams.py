@@ -150,8 +150,9 @@ for (i in 1..2) started.receive()
 READY = 'System.print("ready")\nStdout.flush()\n'
 INPUT = "Nobody asked for this to be written to.\n"
 NOTICE = re.compile(r"^nestbox: wrote .*; open it with: .*?([^ /]+)\n", re.MULTILINE)
-# A sampler that a busy machine has kept waiting must say so. test_frame_loops.py checks when.
-STARVED = re.compile(r"^nestbox: the profile is missing .*\n", re.MULTILINE)
+# A sampler that a busy machine has kept waiting must say so, as must one on another core.
+# test_frame_loops.py and test_profile.py check when.
+STARVED = re.compile(r"^nestbox: (the profile is missing|\d+% of the samples) .*\n", re.MULTILINE)
 
 
 def take_perf_map(process_id: int, result: Result) -> None:
