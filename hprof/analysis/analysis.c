@@ -140,6 +140,7 @@ ExitStatus heap_analyze(HeapAnalysis *analysis, const HprofDump *dump, const Hea
   retention_free(&analyzer.retention);
   path_tree_free(&analyzer.paths);
   free(analyzer.census.groups.items);
+  free(analyzer.census.parts.items);
   free(analyzer.census.group_of);
   analyzer_free_sites(&analyzer);
   buffer_free(&analyzer.text);

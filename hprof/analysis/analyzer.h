@@ -93,7 +93,8 @@ void path_tree_free(PathTree *tree);
 HeapPath analyzer_path(Analyzer *analyzer, uint32_t node);
 // The shortest path to `holder`, and then its edge to `node`.
 HeapPath analyzer_path_through(Analyzer *analyzer, uint32_t holder, uint32_t slot, uint32_t node);
-const char *analyzer_join_steps(Analyzer *analyzer, const HeapPath *path);
+// Adds a remark in brackets to the root that the path begins with, if it has such a step.
+PRINTF_LIKE(3, 4) void analyzer_remark(Analyzer *analyzer, HeapPath *path, const char *format, ...);
 // Tells whether some path to a reachable node avoids its nearest holder.
 bool analyzer_is_shared(const Analyzer *analyzer, uint32_t node);
 // The last step of the node's path, if that starts at `holder`, or else "".
@@ -103,6 +104,8 @@ const char *analyzer_step_from(Analyzer *analyzer, uint32_t holder, uint32_t nod
 
 // Does its work once. Returns false if memory has run out.
 MUST_CHECK bool analyzer_take_census(Analyzer *analyzer);
+// The same, and finds the parts too. Call it only once.
+MUST_CHECK bool analyzer_split_census(Analyzer *analyzer);
 // What one edge adds to a path's shape.
 uint64_t analyzer_step_shape(const Analyzer *analyzer, uint32_t holder, uint32_t slot);
 

@@ -7,8 +7,7 @@
 //   main.byNumber -> [7] ---------------> Visit -> _page -> String
 //   main.audit -> _forgotten -> [6] ......^        a sharer, of the Visit and of the String
 //
-// All locals begin one kind of path, whatever their method and thread, since a program passes its
-// objects from one to another between dumps. So the example is taken from the one that holds most.
+// All locals begin one kind of path, so its example is taken from the one that holds the most.
 
 #include <stdlib.h>
 
@@ -91,12 +90,9 @@ static void add_to_way(const Search *search, Ways *ways, Way *way, Edge edge, ui
 static HeapHolder describe_way(Analyzer *analyzer, Way way) {
   Edge last = way.example;
   HeapPath path = analyzer_path_through(analyzer, last.holder, last.slot, last.node);
-  if (way.example_count < way.count && path.steps.count > 0 &&
-      path.steps.items[0].kind == HEAP_STEP_ROOT) {
-    buffer_printf(&analyzer->text, "%s (at least %s of %s)", path.steps.items[0].text,
-                  text_count(way.example_count).text, text_count(way.count).text);
-    path.steps.items[0].text = analyzer_take_text(analyzer);
-    path.text = analyzer_join_steps(analyzer, &path);
+  if (way.example_count < way.count) {
+    analyzer_remark(analyzer, &path, "at least %s of %s", text_count(way.example_count).text,
+                    text_count(way.count).text);
   }
   return (HeapHolder){.count = way.count,
                       .shallow_bytes = way.shallow_bytes,

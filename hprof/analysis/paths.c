@@ -206,7 +206,7 @@ void heap_step_append(Buffer *out, const HeapStep *step) {
   if (step->count > 1) buffer_printf(out, " (x%s)", text_count(step->count).text);
 }
 
-const char *analyzer_join_steps(Analyzer *analyzer, const HeapPath *path) {
+static const char *join_steps(Analyzer *analyzer, const HeapPath *path) {
   for (size_t i = 0; i < path->steps.count; i++) {
     heap_step_append(&analyzer->text, &path->steps.items[i]);
     buffer_append_text(&analyzer->text, " -> ");
@@ -245,8 +245,20 @@ HeapPath analyzer_path_through(Analyzer *analyzer, uint32_t holder, uint32_t slo
   bool is_fiber = hprof_kind(analyzer->dump, node) == HPROF_KIND_FIBER;
   path.fiber = describe_last_fiber(analyzer, is_fiber ? node : holder);
   path.target = target_name(analyzer, node);
-  path.text = analyzer_join_steps(analyzer, &path);
+  path.text = join_steps(analyzer, &path);
   return path;
+}
+
+void analyzer_remark(Analyzer *analyzer, HeapPath *path, const char *format, ...) {
+  if (path->steps.count == 0 || path->steps.items[0].kind != HEAP_STEP_ROOT) return;
+  buffer_printf(&analyzer->text, "%s (", path->steps.items[0].text);
+  va_list arguments;
+  va_start(arguments, format);
+  buffer_vprintf(&analyzer->text, format, arguments);
+  va_end(arguments);
+  buffer_append_text(&analyzer->text, ")");
+  path->steps.items[0].text = analyzer_take_text(analyzer);
+  path->text = join_steps(analyzer, path);
 }
 
 HeapPath analyzer_path(Analyzer *analyzer, uint32_t node) {

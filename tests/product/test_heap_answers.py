@@ -134,10 +134,62 @@ def test_a_row_of_locals_shows_the_one_that_holds_most(tmp_path: Path) -> None:
     dump(tmp_path, source)
     options = "--path", "Visit", "--diff", str(tmp_path / "early.hprof")
     report = read_heap_dump(tmp_path / "later.hprof", *options)
-    expected = ['local in Game.run() on thread "main" (at least 900 of 901) -> [0] -> Visit']
+    local = 'local in Game.run() on thread "main"'
     [grower] = report["diff"]["growers"]
-    assert examples(report["paths"]) == examples(grower) == expected
+    assert examples(report["paths"]) == [f"{local} (at least 900 of 901) -> [0] -> Visit"]
+    assert examples(grower) == [f"{local} -> [0] -> Visit"]
     assert grower["holders"][0]["count_change"] == 200
+
+
+FRAME_LOOP = """class Game {
+  static make(count) { (1..count).map {|n| Visit.new(n) }.toList }
+  static run() {
+    var level = make(5000)
+    loop { %s }
+  }
+  static loop(meanwhile) {
+    var leak = make(100)
+    var first = draw("early")
+    meanwhile.call()
+    leak.addAll(make(600))
+    first.clear()  // But it stays, so the next has another address.
+    draw("late")
+    Fiber.suspend()
+  }
+  static draw(name) {
+    var sprites = make(2000)
+    Dump.call(name)
+    return sprites
+  }
+}
+Game.run()"""
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "remark"), [("", ""), ("level.addAll(make(400))", " (at least +18.8 KB)")]
+)
+def test_a_diff_shows_the_local_that_grew(tmp_path: Path, meanwhile: str, remark: str) -> None:
+    dump(tmp_path, FRAME_LOOP % meanwhile)
+    assert examples(diff(tmp_path)["growers"][0]) == [
+        f'local in Game.loop(_) on thread "main"{remark} -> [0] -> Visit'
+    ]
+
+
+def test_a_diff_says_when_it_cannot_tell_which_local_grew(tmp_path: Path) -> None:
+    source = """{
+      var first = (1..900).map {|n| Visit.new(n) }.toList
+      var second = (1..500).map {|n| Visit.new(n) }.toList
+      Dump.call("early")
+      var copies = [first + [], second + (1..200).map {|n| Visit.new(n) }]
+      for (old in [first, second]) old.clear()
+      var third = copies.removeAt(0)
+      var fourth = copies.removeAt(0)
+      Dump.call("late")
+      Fiber.suspend()
+    }"""
+    dump(tmp_path, source)
+    [example] = examples(diff(tmp_path)["growers"][0])
+    assert "(or another local: the dumps do not tell which grew) -> [0] -> Visit" in example
 
 
 def test_a_row_of_locals_shows_the_thread_of_that_one(tmp_path: Path) -> None:
