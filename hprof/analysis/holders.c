@@ -39,14 +39,22 @@ typedef struct {
   WordMap share_places;  // Likewise, from a pair of a way and a root.
 } Ways;
 
+// The members that one edge of a sharer leads to, by their numbers.
+typedef struct {
+  uint32_t way, lead, first, count;
+  Edge edge;
+} Reach;
+
 typedef struct {
   Analyzer *analyzer;
-  const bool *is_member;  // These four have an item for each node.
+  const bool *is_member;  // These five have an item for each node.
   uint32_t *members;      // How many of them its subtree of shortest paths has.
+  uint32_t *last;         // They are numbered in a row, which ends before this.
   uint32_t *lead;         // The node with members that it leads to, be that itself, or 0.
   uint32_t *root;         // The root that its path begins at, from list_nearest on.
-  WordMap counted;        // Pairs of a way and a node.
-  WordMap locals;         // The nodes that a frame's root holds.
+  ARRAY(Reach) reaches;
+  WordMap counted;  // Their pairs of a way and a lead.
+  WordMap locals;   // The nodes that a frame's root holds.
 } Search;
 
 // Returns the way with that key, or NULL.
@@ -161,6 +169,16 @@ static void count_members(Search *search) {
   }
 }
 
+// A node's own number comes first, and each child then moves its `last` on.
+static void number_members(const Search *search) {
+  const PathTree *paths = &search->analyzer->paths;
+  for (uint32_t i = 0; i < paths->count; i++) {
+    uint32_t node = paths->order[i], *holders_last = &search->last[paths->holder[node]];
+    search->last[node] = *holders_last + search->is_member[node];
+    *holders_last += search->members[node];
+  }
+}
+
 // An object that refers to a member, such as a listener's closure, may be shared in its turn.
 static void follow_wrappers(Search *search) {
   const Analyzer *analyzer = search->analyzer;
@@ -208,8 +226,7 @@ static bool is_second_holder(const Search *search, uint32_t holder, uint32_t slo
          !repeats_a_local(search, holder, node);
 }
 
-static void count_sharer(Search *search, Ways *ways, uint32_t holder, uint32_t slot,
-                         uint32_t node) {
+static void note_sharer(Search *search, Ways *ways, uint32_t holder, uint32_t slot, uint32_t node) {
   Analyzer *analyzer = search->analyzer;
   uint32_t lead = search->lead[node];
   uint64_t key = hash_word(word_map_pair(analyzer->census.group_of[holder], 0) +
@@ -217,17 +234,40 @@ static void count_sharer(Search *search, Ways *ways, uint32_t holder, uint32_t s
   Edge edge = {holder, slot, node};
   Way *way = find_way(analyzer, ways, key, edge);
   if (!way) return;
-  uint64_t *was_counted =
-      word_map_insert(&search->counted, word_map_pair((uint32_t)(way - ways->list.items), lead));
-  if (!was_counted) analyzer->failed = true;
-  if (!was_counted || (*was_counted)++ > 0) return;
-  add_to_way(search, ways, way, edge, search->members[lead]);
+  uint32_t count = search->members[lead];
+  Reach reach = {(uint32_t)(way - ways->list.items), lead, search->last[lead] - count, count, edge};
+  uint64_t *was_counted = word_map_insert(&search->counted, word_map_pair(reach.way, lead));
+  if (!was_counted || ((*was_counted)++ == 0 && !ARRAY_PUSH(&search->reaches, reach))) {
+    analyzer->failed = true;
+  }
+}
+
+// Within a way, a reach comes before those that lie inside it.
+static int compare_reaches(const void *left, const void *right) {
+  const Reach *a = left, *b = right;
+  if (a->way != b->way) return a->way < b->way ? -1 : 1;
+  if (a->first != b->first) return a->first < b->first ? -1 : 1;
+  if (a->count != b->count) return a->count > b->count ? -1 : 1;
+  return a->lead < b->lead ? -1 : 1;
+}
+
+// In a chain, what is below one shared link is below the one before as well, and counts once.
+static void count_sharers(const Search *search, Ways *ways) {
+  Reach *reaches = search->reaches.items, outer = {0};
+  if (!reaches || !ways->list.items) return;
+  qsort(reaches, search->reaches.count, sizeof *reaches, compare_reaches);
+  for (const Reach *reach = reaches; reach < reaches + search->reaches.count; reach++) {
+    if (reach->way == outer.way && reach->first < outer.first + outer.count) continue;
+    outer = *reach;
+    add_to_way(search, ways, &ways->list.items[reach->way], reach->edge, reach->count);
+  }
 }
 
 static void list_sharers(Search *search, size_t limit, HeapHolders *result) {
   Analyzer *analyzer = search->analyzer;
   const HprofDump *dump = analyzer->dump;
   count_members(search);
+  number_members(search);
   follow_wrappers(search);
   note_locals(search);
   Ways ways = {0};
@@ -237,13 +277,10 @@ static void list_sharers(Search *search, size_t limit, HeapHolders *result) {
          edge++) {
       uint32_t node = dump->graph.targets[edge], slot = dump->slots[edge];
       if (search->lead[node] == 0 || !is_second_holder(search, holder, slot, node)) continue;
-      count_sharer(search, &ways, holder, slot, node);
+      note_sharer(search, &ways, holder, slot, node);
     }
   }
-  // In a chain, what is below one shared link is below the one before as well.
-  for (size_t i = 0; i < ways.list.count; i++) {
-    ways.list.items[i].count = MIN(ways.list.items[i].count, search->members[GRAPH_ROOT]);
-  }
+  count_sharers(search, &ways);
   size_t way_count = ways.list.count;
   result->sharers.items = list_ways(analyzer, &ways, NULL, limit, &result->sharers.count);
   result->unlisted_sharer_count = way_count - result->sharers.count;
@@ -256,8 +293,10 @@ void analyzer_find_holders(Analyzer *analyzer, const bool *is_member, const uint
                    .is_member = is_member,
                    .root = analyzer_scratch(analyzer, node_count, sizeof *search.root),
                    .members = analyzer_scratch(analyzer, node_count, sizeof *search.members),
+                   .last = analyzer_scratch(analyzer, node_count, sizeof *search.last),
                    .lead = analyzer_scratch(analyzer, node_count, sizeof *search.lead)};
-  if (analyzer_take_census(analyzer) && search.root && search.members && search.lead) {
+  if (analyzer_take_census(analyzer) && search.root && search.members && search.last &&
+      search.lead) {
     for (uint32_t node = 1; node < node_count; node++) {
       result->count += is_member[node];
       result->unreachable_count +=
@@ -268,7 +307,9 @@ void analyzer_find_holders(Analyzer *analyzer, const bool *is_member, const uint
   }
   free(search.root);
   free(search.members);
+  free(search.last);
   free(search.lead);
+  free(search.reaches.items);
   word_map_free(&search.counted);
   word_map_free(&search.locals);
 }

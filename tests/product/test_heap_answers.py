@@ -107,6 +107,19 @@ def test_a_local_is_not_its_own_second_holder(tmp_path: Path) -> None:
     assert [text.split()[0] for text in shared] == ["local", "main.a"]
 
 
+@pytest.mark.parametrize("links", ["[1, 2, 3]", "[3, 2, 1]", "[2, 1, 3]"])
+def test_the_shared_links_of_a_chain_count_once(tmp_path: Path, links: str) -> None:
+    source = """class Link {
+      construct new(next) { _next = next }
+      [steps] { steps == 0 ? this : _next[steps - 1] }
+    }
+    var chain = (1..100).reduce(null) {|next, n| Link.new(next) }
+    var other = (1..500).reduce(null) {|next, n| Link.new(next) }
+    a = [[[[%s.map {|steps| chain[steps] }.toList]]]]"""
+    paths = read_heap_dump(dump(tmp_path, source % links), "--path", "Link")["paths"]
+    assert [row["count"] for row in paths["sharers"]] == [99]
+
+
 def examples(holders: dict[str, Any]) -> list[str]:
     """Each row's path, less the line."""
     paths = [row["example"]["text"] for row in holders["holders"]]
