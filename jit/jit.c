@@ -195,7 +195,7 @@ static void weigh_stay(CodeCache *cache, const Function *function, const uint8_t
   *thread_heat_at(cache->thread, pc) = 0;
   if (pc == function->code) return;  // It may have returned, and its caller have left.
   TELL_OBSERVERS(cache, gave_up, (JitPlace){function, (uint32_t)(pc - function->code), 0, function},
-                 "compiled code is left so soon from here that most turns are interpreted");
+                 "a later line leaves compiled code so soon that most turns are interpreted");
 }
 
 static bool run_hot_code(Thread *thread) {
