@@ -156,6 +156,7 @@ enum { ALWAYS = 0xff };
 static inline Flags flags_invert(Flags flags) { return flags ^ 1; }
 
 Flags asm_compare(Assembler *a, Reg left, Relation relation, Source right);
+// The width is 32 or 64 bits, or else 8 to compare with 0.
 Flags asm_compare_memory(Assembler *a, Width width, Address left, Relation relation, Source right);
 // With no jump: `left <= right ? left : right` for AT_MOST, and likewise for GREATER. `to` is
 // neither of the others.

@@ -183,6 +183,10 @@ void asm_integer(Assembler *a, Operation operation, Width width, Reg to, Reg lef
   static const uint8_t CHOICES[] = {
       [ASM_ADD] = ADD, [ASM_SUBTRACT] = SUB,   [ASM_AND] = AND,        [ASM_OR] = OR,
       [ASM_XOR] = XOR, [ASM_SHIFT_LEFT] = SHL, [ASM_SHIFT_RIGHT] = SHR};
+  if (operation == ASM_SUBTRACT && to != left && !right.reg) {
+    operation = ASM_ADD;
+    right.number = (int64_t) - (uint64_t)right.number;
+  }
   right = narrow(a, width, right);
   if (operation == ASM_ADD && to != left) {
     return encode_memory(a, width, LEA, to, (Address){left, right.reg, 0, (int32_t)right.number});
@@ -289,12 +293,16 @@ Flags asm_compare(Assembler *a, Reg left, Relation relation, Source right) {
   return CONDITIONS[relation];
 }
 
+// A processor runs a comparison and its jump as one, but not if it has both an address and a
+// number. So a poll compares with OFFSET's lowest byte, which is 0.
 Flags asm_compare_memory(Assembler *a, Width width, Address left, Relation relation, Source right) {
-  if (!right.reg && fits_8(right.number)) {
-    encode_memory(a, width, width == BITS_8 ? 0x80 : ALU_BYTE, CMP, left);
+  if (width == BITS_8) {
+    ASSERT(!right.reg && right.number == (uint8_t)NUMBER_OFFSET, "a byte is compared only with 0");
+    encode_memory(a, width, CMP << 3, REG_OFFSET, left);
+  } else if (!right.reg && fits_8(right.number)) {
+    encode_memory(a, width, ALU_BYTE, CMP, left);
     put(a, right.number, 1);
   } else {
-    ASSERT(width >= BITS_32, "a byte is compared only with a small number");
     encode_memory(a, width, CMP << 3 | 1, in_register(a, right), left);
   }
   return CONDITIONS[relation];
