@@ -28,7 +28,8 @@ static void restore_terminal_and_die(int number) {
 
 // The terminal is raw while a line is being edited.
 static void guard_terminal(void) {
-  static const int FATAL[] = {SIGHUP, SIGQUIT, SIGTERM, SIGUSR1};
+  static const int FATAL[] = {SIGHUP,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
+                              SIGALRM, SIGPIPE, SIGXCPU, SIGXFSZ};
   if (tcgetattr(STDIN_FILENO, &first_mode) != 0) return;
   for (size_t i = 0; i < COUNT_OF(FATAL); i++) {
     if (signal(FATAL[i], restore_terminal_and_die) == SIG_IGN) (void)signal(FATAL[i], SIG_IGN);

@@ -142,7 +142,7 @@ def test_a_terminal_has_history_and_ctrl_c_pauses(tmp_path: Path) -> None:
     assert "6" in (tmp_path / "history_debug").read_text()
 
 
-@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM, signal.SIGUSR1])
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM, signal.SIGUSR1, signal.SIGALRM])
 def test_a_signal_to_ctl_restores_the_terminal(tmp_path: Path, number: int) -> None:
     env = {"NESTBOX_HISTORY": str(tmp_path / "history")}
     with running(tmp_path, BUSY) as vm:
