@@ -86,6 +86,6 @@ bool shared_library_may_unload_self(void) {
 
 void shared_library_pin_self(void) {
   Dl_info self;
-  if (!dladdr(shared_library_pin_self, &self)) return;
+  if (!shared_library_may_unload_self() || !dladdr(shared_library_pin_self, &self)) return;
   if (!dlopen(self.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE)) dlerror();
 }

@@ -5,7 +5,8 @@ HOST_CC = $(CC) -Iinclude $(WARNINGS) -pthread $($(VARIANT)_FLAGS)
 LINK_NESTBOX = -L$(BUILD) -lnestbox '-Wl,-rpath,$$ORIGIN/..'
 EXAMPLES := $(BUILD)/examples/game $(BUILD)/examples/libchecksum.so
 TEST_HOSTS := $(addprefix $(BUILD)/tests/,host static_host forking_host particular_host \
-  ending_host late_fork_host dlopen_host leaky_host libgc_host libnative.so libplugin.so)
+  ending_host freeing_host late_fork_host dlopen_host leaky_host libgc_host libnative.so \
+  libplugin.so)
 
 .PHONY: examples
 
@@ -24,8 +25,8 @@ $(BUILD)/tests/host: tests/product/hosts/host.c $(BUILD)/libnestbox.so
 	@mkdir -p $(@D)
 	$(HOST_CC) $< $(LINK_NESTBOX) -o $@
 
-$(addprefix $(BUILD)/tests/,forking_host ending_host late_fork_host): $(BUILD)/tests/%: \
-  tests/product/hosts/%.c $(BUILD)/libnestbox.so \
+$(addprefix $(BUILD)/tests/,forking_host ending_host freeing_host late_fork_host): \
+  $(BUILD)/tests/%: tests/product/hosts/%.c $(BUILD)/libnestbox.so \
   $(if $(filter asan,$(VARIANT)),tests/product/hosts/asan_forks.c)
 	@mkdir -p $(@D)
 	$(HOST_CC) -D_GNU_SOURCE $(filter %.c,$^) $(LINK_NESTBOX) -o $@
@@ -50,7 +51,7 @@ $(BUILD)/tests/libgc_host: tests/product/hosts/libgc_host.c $(BUILD)/libnestbox.
 	@mkdir -p $(@D)
 	$(HOST_CC) $< $(LINK_NESTBOX) -lgc -o $@
 
-$(BUILD)/tests/dlopen_host: tests/product/hosts/dlopen_host.c include/wren.h
+$(BUILD)/tests/dlopen_host: tests/product/hosts/dlopen_host.c include/nestbox.h include/wren.h
 	@mkdir -p $(@D)
 	$(HOST_CC) $< -ldl -o $@
 

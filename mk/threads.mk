@@ -26,7 +26,7 @@ TSAN_UNIT_TESTS := $(addprefix build/tsan/tests/,safepoint_test life_cycle_test)
 
 tsan: ## Check the runtime's own state for data races with ThreadSanitizer
 	$(MAKE) VARIANT=tsan $(TSAN_UNIT_TESTS) $(addprefix build/tsan/,nestbox bench/game_host \
-	  examples/game tests/libthreads_probe.so tests/ending_host)
+	  examples/game tests/libthreads_probe.so tests/ending_host tests/freeing_host)
 	@set -e; for test in $(TSAN_UNIT_TESTS); do $(TSAN_RUN) $$test; done
 	$(TSAN_RUN) $(PYTEST) -n $(TEST_JOBS) $(addprefix tests/product/test_,threads.py shutdown.py concurrent.py)
 	$(TSAN_RUN) $(PYTEST) -n $(TEST_JOBS) tests/product/test_debugger_attach.py -k 'not boehm'

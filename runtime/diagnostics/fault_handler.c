@@ -9,6 +9,7 @@
 #include "base/console.h"
 #include "base/fork.h"
 #include "base/os_thread.h"
+#include "base/shared_libraries.h"
 #include "runtime/diagnostics/flight_recorder.h"
 #include "vm/describe.h"
 
@@ -174,6 +175,7 @@ static bool add_to_list(Runtime *runtime) {
 void fault_handler_install(Runtime *runtime) {
   static EventHandler *const HANDLERS[EVENT_COUNT] = {[EVENT_THREAD_ATTACH] = give_stack};
   if (!add_to_list(runtime)) return;
+  shared_library_pin_self();  // Each thread gives its stack back as it exits.
   runtime->fault_listener.handlers = HANDLERS;
   events_listen(runtime->vm->threads, &runtime->fault_listener, ALL_EVENTS);
 }

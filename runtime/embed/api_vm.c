@@ -6,7 +6,6 @@
 #include "base/console.h"
 #include "base/shared_libraries.h"
 #include "runtime/daemons/daemons.h"
-#include "runtime/diagnostics/fault_handler.h"
 #include "runtime/embed/host_hooks.h"
 #include "runtime/embed/scope.h"
 #include "runtime/kernel/inheritance.h"
@@ -54,8 +53,7 @@ static WrenVM *create(const WrenConfiguration *configuration, const char *line,
   ExitStatus status;
   Runtime *runtime = runtime_create(&options, &front_end, &thread, &status);
   if (runtime) {
-    // Both leave code of ours for a thread to run as it exits.
-    if (!gc_is_exact() || fault_handler_is_installed(runtime)) shared_library_pin_self();
+    if (!gc_is_exact()) shared_library_pin_self();  // Threads run Boehm's code as they exit.
     host_connect(vm, runtime);
     STORE_RELAXED(thread->is_daemon, true);  // Another thread may be the one to free the VM.
     if (host_register(vm)) return vm;
@@ -82,14 +80,24 @@ static bool is_inside_call(const Thread *thread) {
   return thread->run || (host && host->scope.kind != SCOPE_OUTERMOST);
 }
 
+static void shut_down_and_free(WrenVM *vm) {
+  Runtime *runtime = vm->runtime;
+  runtime_wake(runtime);
+  runtime_shut_down(runtime, ENDING_NORMAL, STATUS_OK);
+  if (!host_unregister(vm)) return;  // Another thread's `exit` has it.
+  if (life_cycle_leaves_threads(runtime) || daemons_left_finalizer(runtime)) {
+    shared_library_pin_self();
+  }
+  runtime_free(runtime);
+  host_free(vm);
+}
+
 void wrenFreeVM(WrenVM *vm) {
   if (!vm) return;
   const Thread *self = thread_list_find_current(vm->runtime->vm->threads);
   bool is_outside = vm->runtime->is_embedded && !(self && is_inside_call(self));
-  if (is_outside && host_unregister(vm)) {
-    runtime_wake(vm->runtime);
-    runtime_destroy(vm->runtime, ENDING_NORMAL, STATUS_OK);
-    host_free(vm);
+  if (is_outside && host_begin_freeing(vm)) {
+    shut_down_and_free(vm);
   } else if (is_outside && vm->exiting_process) {
     // A child that was forked meanwhile lacks the thread that is ending it.
     if (vm->exiting_process == getpid()) life_cycle_await_end(vm->runtime);

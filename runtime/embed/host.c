@@ -15,7 +15,7 @@ FAST_THREAD_LOCAL HostCacheEntry host_last_found;
 // For a thread that goes back and forth between VMs, since the full search takes a system call.
 static FAST_THREAD_LOCAL HostCacheEntry found_earlier[8];
 
-// Guards the list, and keeps a VM in it from being shut down.
+// Guards the list, and keeps a VM in it from being freed, or from beginning to be.
 static Mutex live_vms_lock = MUTEX_INITIALIZER(LOCK_PROCESS);
 static WrenVM *live_vms;
 static pid_t live_vms_process;
@@ -77,6 +77,7 @@ static void detach_exiting_thread(UNUSED void *value) {
   if (!gc_register_thread()) return;
   SCOPED_LOCK(&live_vms_lock);
   for (const WrenVM *vm = live_vms; vm; vm = vm->next) {
+    if (vm->is_being_freed) continue;
     Thread *thread = thread_list_find_current(vm->runtime->vm->threads);
     HostThread *host = thread ? thread->data[THREAD_DATA_API] : NULL;
     if (!host || !host->is_attached_here || thread->run) continue;
@@ -191,6 +192,12 @@ bool host_register(WrenVM *vm) {
   return true;
 }
 
+bool host_begin_freeing(WrenVM *vm) {
+  SCOPED_LOCK(&live_vms_lock);
+  if (vm->is_being_freed || vm->exiting_process) return false;
+  return vm->is_being_freed = true;
+}
+
 bool host_unregister(WrenVM *vm) {
   SCOPED_LOCK(&live_vms_lock);
   WrenVM **link = &live_vms;
@@ -204,10 +211,16 @@ void host_free(WrenVM *vm) {
   if (vm && !vm->abandoned) free(vm);
 }
 
-// The child's first call then misses the cache, and wakes the runtime.
 static void inherit_vms(void) {
   live_vms_process = getpid();
-  for (WrenVM *vm = live_vms; vm; vm = vm->next) take_new_cache_key(vm);
+  for (WrenVM **link = &live_vms; *link;) {
+    if ((*link)->is_being_freed) {
+      *link = (*link)->next;
+    } else {
+      take_new_cache_key(*link);  // The child's first call misses the cache, and wakes the runtime.
+      link = &(*link)->next;
+    }
+  }
 }
 
 FORK_HOOK(FORK_PROCESS, .in_child = inherit_vms);
@@ -229,7 +242,8 @@ static WrenVM *take_embedded_vm(void) {
 
 // Many hosts never free their VM. This is a destructor and not an atexit handler so that it runs
 // after all of those, and after the host's static objects are gone: any of them may still use the
-// VM, or free it. A child for which no fork handler has run, as after _Fork, leaves all alone.
+// VM, or free it. If another thread is freeing it, this waits. A child for which no fork handler
+// has run, as after _Fork, leaves all alone.
 __attribute__((destructor(101))) static void flush_at_exit(void) {
   pid_t process = LOAD_RELAXED(live_vms_process);
   if (process != 0 && process != getpid()) return;

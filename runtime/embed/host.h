@@ -35,8 +35,10 @@ struct WrenVM {
   uint64_t span_count;       // Of the host's calls, in the trace.
   Listener listener;
   struct HostThread *abandoned;  // A list of those that may still use this, so it is not freed.
-  pid_t exiting_process;  // Whose `exit` took it from the list of live VMs, under that list's lock.
-  WrenVM *next;           // In the process's list of live VMs.
+  // These are guarded by the lock of the process's list of live VMs.
+  bool is_being_freed;
+  pid_t exiting_process;  // Whose `exit` took it from the list.
+  WrenVM *next;
 };
 
 typedef enum { SCOPE_OUTERMOST, SCOPE_METHOD, SCOPE_CALLBACK } ScopeKind;
@@ -84,6 +86,8 @@ void host_connect(WrenVM *vm, Runtime *runtime);
 // Makes it live: threads are detached from it as they exit, and if it is embedded, the host's
 // `exit` flushes it.
 MUST_CHECK bool host_register(WrenVM *vm);
+// It stays live, so that `exit` finds it. Returns false if that, or another call, came first.
+bool host_begin_freeing(WrenVM *vm);
 // Returns false if the VM was not live.
 bool host_unregister(WrenVM *vm);
 // Once the runtime has no threads.

@@ -196,9 +196,13 @@ static void *run_stages(void *runtime) {
   return NULL;
 }
 
-static void free_runtime(Runtime *runtime) {
+void runtime_free(Runtime *runtime) {
   LifeCycle *life = runtime->life_cycle;
   if (life) {
+    mutex_lock(&life->lock);
+    bool is_kept = is_still_reachable(life);
+    mutex_unlock(&life->lock);
+    if (is_kept) return;
     condition_destroy(&life->changed);
     mutex_destroy(&life->lock);
     free(life);
@@ -212,14 +216,13 @@ void runtime_output_failed(Runtime *runtime, const Error *error) {
   STORE_RELAXED(runtime->has_failed_output, true);
 }
 
-// Settles the status, and returns true if the caller is the last who knows of the runtime.
-static bool announce_end(Runtime *runtime, int *status) {
+// Settles the status, and returns it.
+static int announce_end(Runtime *runtime) {
   LifeCycle *life = runtime->life_cycle;
   SCOPED_LOCK(&life->lock);
   if (life->status == 0 && LOAD_RELAXED(runtime->has_failed_output)) life->status = STATUS_IO_ERROR;
-  *status = life->status;
   enter_phase(life, PHASE_ENDED);
-  return !is_still_reachable(life);
+  return life->status;
 }
 
 static int shut_down(Runtime *runtime) {
@@ -231,9 +234,7 @@ static int shut_down(Runtime *runtime) {
   }
   free(runtime->life_cycle->shutdown.values_in_use.items);
   if (!runtime->is_embedded) STORE_RELEASE(own_runtime, NULL);
-  int status;
-  if (announce_end(runtime, &status)) free_runtime(runtime);
-  return status;
+  return announce_end(runtime);
 }
 
 static _Noreturn void shut_down_and_exit(Runtime *runtime) {
@@ -252,15 +253,16 @@ int life_cycle_await_end(const Runtime *runtime) {
   return life->status;
 }
 
-int runtime_destroy(Runtime *runtime, Ending ending, int status) {
-  LifeCycle *life = runtime->life_cycle;
-  if (!life) {
-    free_runtime(runtime);
-    return status;
-  }
+int runtime_shut_down(Runtime *runtime, Ending ending, int status) {
   if (!claim_from_inside(runtime, ending, status)) return life_cycle_await_end(runtime);
-  life->shutdown.is_process_ending = ending == ENDING_EXIT;
+  runtime->life_cycle->shutdown.is_process_ending = ending == ENDING_EXIT;
   return shut_down(runtime);
+}
+
+int runtime_destroy(Runtime *runtime, Ending ending, int status) {
+  if (runtime->life_cycle) status = runtime_shut_down(runtime, ending, status);
+  runtime_free(runtime);
+  return status;
 }
 
 void runtime_exit(Runtime *runtime, Ending ending, int status) {

@@ -50,6 +50,9 @@ bool life_cycle_inherit(Runtime *runtime);
 // ENDING_EXIT means that the process is about to end, so the Runtime and the other threads' Threads
 // stay allocated for whoever still holds them.
 int runtime_destroy(Runtime *runtime, Ending ending, int status);
+// Its two halves. The second frees nothing if another thread may still use the runtime.
+int runtime_shut_down(Runtime *runtime, Ending ending, int status);
+void runtime_free(Runtime *runtime);
 
 // For a caller that knows that the process's exit runs the stages. On that thread it does not wait.
 int life_cycle_await_end(const Runtime *runtime);

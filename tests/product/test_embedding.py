@@ -66,13 +66,25 @@ def test_the_headers_are_standard(language: str, standard: str, header: str) -> 
 def test_the_shared_library_can_be_closed_and_opened_again() -> None:
     library = BUILD / "libnestbox.so"
     assert "[libnestbox.so.0]" in run_command(["readelf", "--dynamic", library]).stdout
-    assert run_command([BUILD / "tests/dlopen_host", library]).stdout == "42\n" * 3
+    output = run_command([BUILD / "tests/dlopen_host", library, "plain"]).stdout
+    assert output.split() == ["42", "stayed", "42", "42"]
 
 
-@pytest.mark.parametrize("options", ["--gc=concurrent", "--gc=boehm"])
-def test_a_plug_in_with_the_static_library_can_be_closed(options: str) -> None:
-    command = [BUILD / "tests/dlopen_host", BUILD / "tests/libplugin.so"]
-    assert run_command(command, env={"NESTBOX_OPTIONS": options}).stdout == "42\n" * 3
+@pytest.mark.parametrize(
+    ("gc", "mode", "fate"),
+    [
+        ("concurrent", "plain", "went"),
+        ("concurrent", "record", "stayed"),
+        ("concurrent", "leave", "stayed"),
+        ("boehm", "plain", "stayed"),
+    ],
+)
+def test_a_plug_in_with_the_static_library_can_be_closed(
+    tmp_path: Path, gc: str, mode: str, fate: str
+) -> None:
+    command = [BUILD / "tests/dlopen_host", BUILD / "tests/libplugin.so", mode]
+    result = run_command(command, cwd=tmp_path, env={"NESTBOX_OPTIONS": f"--gc={gc}"})
+    assert result.stdout.split() == ["42", fate, "42", "42"]
 
 
 @pytest.mark.parametrize("program", ["host", "static_host"])

@@ -41,6 +41,18 @@ def test_freeing_a_vm_that_exit_has_taken_is_no_mistake(gc: str) -> None:
 
 
 @pytest.mark.parametrize("gc", ["boehm", "concurrent"])
+@pytest.mark.parametrize(("moment", "output"), [("finalizing", "finalized\n"), ("waiting", "")])
+def test_exit_lets_another_thread_finish_freeing(
+    tmp_path: Path, moment: str, output: str, gc: str
+) -> None:
+    env = {"NESTBOX_OPTIONS": f"--gc={gc} --trace=t.json"}
+    result = run_command([BUILD / "tests/freeing_host", moment], cwd=tmp_path, env=env)
+    assert result.stdout == output
+    events = json.loads((tmp_path / "t.json").read_text())
+    assert [event["ph"] for event in events if event["name"] == "Runtime shutdown"] == ["B", "E"]
+
+
+@pytest.mark.parametrize("gc", ["boehm", "concurrent"])
 def test_a_fork_that_outlasts_the_destructors_ends_well(gc: str) -> None:
     result = run_command([BUILD / "tests/late_fork_host"], env={"NESTBOX_OPTIONS": f"--gc={gc}"})
     assert result.stdout == "forked\n"
