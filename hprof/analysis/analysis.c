@@ -140,7 +140,6 @@ ExitStatus heap_analyze(HeapAnalysis *analysis, const HprofDump *dump, const Hea
   retention_free(&analyzer.retention);
   path_tree_free(&analyzer.paths);
   free(analyzer.census.groups.items);
-  free(analyzer.census.parts.items);
   free(analyzer.census.group_of);
   analyzer_free_sites(&analyzer);
   buffer_free(&analyzer.text);
@@ -152,6 +151,7 @@ void heap_analysis_free(HeapAnalysis *analysis) {
   for (size_t i = 0; i < analysis->blocks.count; i++) free(analysis->blocks.items[i]);
   free(analysis->blocks.items);
   word_map_free(&analysis->site_bytes);
+  word_map_free(&analysis->local_bytes);
   free(analysis->dominators.branches.items);
   *analysis = (HeapAnalysis){0};
 }

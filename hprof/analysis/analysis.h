@@ -153,9 +153,10 @@ typedef struct {
 typedef struct {
   bool is_wren, has_module_paths;
   bool are_sizes_guessed;
-  const char *cut;     // Why only a part of the dump was read, or NULL.
-  bool has_origins;    // Some of its objects say where they were made.
-  WordMap site_bytes;  // In a baseline: what is live, by a hash of its stack.
+  const char *cut;      // Why only a part of the dump was read, or NULL.
+  bool has_origins;     // Some of its objects say where they were made.
+  WordMap site_bytes;   // In a baseline: what is live, by a hash of its stack,
+  WordMap local_bytes;  // and by one of its group and its head. See locals.c.
   uint64_t time_ms;
   uint64_t object_count, bytes;
   uint64_t unreachable_count, unreachable_bytes;  // Part of the above.

@@ -93,7 +93,8 @@ void path_tree_free(PathTree *tree);
 HeapPath analyzer_path(Analyzer *analyzer, uint32_t node);
 // The shortest path to `holder`, and then its edge to `node`.
 HeapPath analyzer_path_through(Analyzer *analyzer, uint32_t holder, uint32_t slot, uint32_t node);
-// Adds a remark in brackets to the root that the path begins with, if it has such a step.
+HeapStepKind analyzer_step_kind(const Analyzer *analyzer, uint32_t node);  // Of its last step.
+// Adds a remark in brackets to the path's last root or slot, or else to its first step.
 PRINTF_LIKE(3, 4) void analyzer_remark(Analyzer *analyzer, HeapPath *path, const char *format, ...);
 // Tells whether some path to a reachable node avoids its nearest holder.
 bool analyzer_is_shared(const Analyzer *analyzer, uint32_t node);
@@ -104,8 +105,6 @@ const char *analyzer_step_from(Analyzer *analyzer, uint32_t holder, uint32_t nod
 
 // Does its work once. Returns false if memory has run out.
 MUST_CHECK bool analyzer_take_census(Analyzer *analyzer);
-// The same, and finds the parts too. Call it only once.
-MUST_CHECK bool analyzer_split_census(Analyzer *analyzer);
 // What one edge adds to a path's shape.
 uint64_t analyzer_step_shape(const Analyzer *analyzer, uint32_t holder, uint32_t slot);
 
@@ -157,5 +156,12 @@ void analyzer_keep_groups(Analyzer *analyzer);  // For a baseline.
 // `class_changes` has the change in shallow size of each class of the dump.
 void analyzer_find_growers(Analyzer *analyzer, const HeapAnalysis *baseline,
                            const int64_t *class_changes);
+
+// locals.c
+
+void analyzer_keep_locals(Analyzer *analyzer);  // For a baseline.
+// Takes each holder's example from the local that grew. `rows` has, for each group, the group whose
+// growth it counts for, or 0.
+void analyzer_blame_locals(Analyzer *analyzer, const uint32_t *rows, HeapHolders *grower);
 
 #endif

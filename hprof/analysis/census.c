@@ -1,7 +1,6 @@
 #include <stdlib.h>
 
 #include "hprof/analysis/analyzer.h"
-#include "hprof/analysis/describe.h"
 
 // A recursive structure comes round within so many hops, the mapping's helpers included.
 enum { LONGEST_ROUND = 8 };
@@ -125,42 +124,5 @@ bool analyzer_take_census(Analyzer *analyzer) {
   if (!ARRAY_PUSH(&census->groups, (CensusGroup){.size = 1})) analyzer->failed = true;
   if (!analyzer->failed) count_objects(analyzer, hashes);
   free(hashes);
-  return !analyzer->failed;
-}
-
-// `places` leads from a shape to an index plus one.
-static void add_to_part(Analyzer *analyzer, WordMap *places, uint32_t node, uint64_t id) {
-  Census *census = &analyzer->census;
-  HeapGroup whole = census->groups.items[census->group_of[node]].tally;
-  CensusPart part = {.tally = {.shape = extend_shape(whole.shape, id, 0),
-                               .loose_shape = extend_shape(whole.loose_shape, id, 0)},
-                     .group = census->group_of[node],
-                     .example = node};
-  uint64_t *place = word_map_insert(places, part.tally.shape);
-  if (place && *place == 0 && ARRAY_PUSH(&census->parts, part)) *place = census->parts.count;
-  if (!place || *place == 0) {
-    analyzer->failed = true;
-    return;
-  }
-  census->parts.items[*place - 1].tally.shallow_bytes += analyzer->retention.shallow[node];
-}
-
-bool analyzer_split_census(Analyzer *analyzer) {
-  if (!analyzer_take_census(analyzer)) return false;
-  const HprofDump *dump = analyzer->dump;
-  const PathTree *paths = &analyzer->paths;
-  // For each node, the first on its path if a local holds that, or else 0.
-  uint32_t *heads = analyzer_scratch(analyzer, dump->graph.node_count, sizeof *heads);
-  WordMap places = {0};
-  for (uint32_t i = 0; i < paths->count && !analyzer->failed; i++) {
-    uint32_t node = paths->order[i], holder = paths->holder[node];
-    bool is_head = holder == GRAPH_ROOT && hprof_root_names_thread(dump, paths->slot[node]);
-    heads[node] = is_head ? node : heads[holder];
-    if (heads[node] != 0 && retention_is_counted(&analyzer->retention, node)) {
-      add_to_part(analyzer, &places, node, hprof_id(dump, heads[node]));
-    }
-  }
-  word_map_free(&places);
-  free(heads);
   return !analyzer->failed;
 }

@@ -8,9 +8,6 @@
 //                          +-- [..]    Session x 1,000 ---- _user   String x 1,000
 //
 // A shape is a hash of names, so it means the same in every dump of a program.
-//
-// All locals begin one shape, since a program passes its objects from one to another between dumps.
-// Such a group has *parts*: one for each object that a local holds, known by its id.
 
 #ifndef NESTBOX_HPROF_ANALYSIS_CENSUS_H
 #define NESTBOX_HPROF_ANALYSIS_CENSUS_H
@@ -25,14 +22,8 @@ typedef struct {
 } CensusGroup;
 
 typedef struct {
-  HeapGroup tally;  // Its shapes have that id mixed in.
-  uint32_t group, example;
-} CensusPart;
-
-typedef struct {
   ARRAY(CensusGroup) groups;
-  ARRAY(CensusPart) parts;  // Empty until analyzer_split_census.
-  uint32_t *group_of;       // For each reachable node.
+  uint32_t *group_of;  // For each reachable node.
 } Census;
 
 static inline bool census_is_within(const Census *census, uint32_t node, uint32_t outer_node) {

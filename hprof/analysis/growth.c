@@ -11,7 +11,6 @@
 
 #include <stdlib.h>
 
-#include "base/text.h"
 #include "hprof/analysis/analyzer.h"
 
 enum {
@@ -19,7 +18,6 @@ enum {
   GROWER_SHARE = 10,  // A class is blamed if it explains one part in so many of the growth.
   LEAST_HOLDERS = 3,
   MANY_MORE = 10,
-  NEGLIGIBLE_SHARE = 10,  // One local stands for a row if it explains all but one part in so many.
 };
 
 typedef struct {
@@ -28,27 +26,18 @@ typedef struct {
   uint64_t total_bytes;       // and their size now.
   uint64_t blame;
   uint32_t culprit;  // The multiplied group at or above it, or 0.
-  // If it has parts: what they gained, an object of the one that is surely to blame for the most,
-  // and how much that is, which may be nothing.
-  uint64_t parts_bytes;
-  uint32_t example;
-  int64_t example_bytes;
 } Growth;
 
 void analyzer_keep_groups(Analyzer *analyzer) {
   __auto_type kept = &analyzer->result->groups;
   const Census *census = &analyzer->census;
-  if (!analyzer_split_census(analyzer) ||
-      !ANALYZER_RESERVE(analyzer, kept, census->groups.count + census->parts.count)) {
+  if (!analyzer_take_census(analyzer) || !ANALYZER_RESERVE(analyzer, kept, census->groups.count))
     return;
-  }
   for (size_t i = 0; i < census->groups.count; i++) {
     if (census->groups.items[i].tally.count > 0)
       kept->items[kept->count++] = census->groups.items[i].tally;
   }
-  for (size_t i = 0; i < census->parts.count; i++) {
-    kept->items[kept->count++] = census->parts.items[i].tally;
-  }
+  analyzer_keep_locals(analyzer);
 }
 
 // Takes up to `wanted` from the stock, and returns how much was lacking.
@@ -64,30 +53,6 @@ static uint64_t shape_of(const Analyzer *analyzer, const HeapGroup *group) {
 
 static uint32_t class_of_group(const Analyzer *analyzer, size_t group) {
   return analyzer->dump->class_of[analyzer->census.groups.items[group].example];
-}
-
-static uint64_t gain_of_part(const Analyzer *analyzer, const WordMap *sizes,
-                             const CensusPart *part) {
-  const uint64_t *size = word_map_find(sizes, shape_of(analyzer, &part->tally));
-  return part->tally.shallow_bytes - (size ? MIN(*size, part->tally.shallow_bytes) : 0);
-}
-
-// A part with a new id may be an old one that has moved, or one that each frame makes afresh. So it
-// is blamed only for the growth that the others cannot explain.
-static void compare_parts(const Analyzer *analyzer, const WordMap *sizes, Growth *growths) {
-  const CensusPart *parts = analyzer->census.parts.items;
-  for (size_t i = 0; i < analyzer->census.parts.count; i++) {
-    growths[parts[i].group].parts_bytes += gain_of_part(analyzer, sizes, &parts[i]);
-  }
-  for (size_t i = 0; i < analyzer->census.parts.count; i++) {
-    Growth *growth = &growths[parts[i].group];
-    uint64_t gain = gain_of_part(analyzer, sizes, &parts[i]);
-    bool is_new = gain == parts[i].tally.shallow_bytes;
-    int64_t bytes = (int64_t)(is_new ? growth->own_bytes - (growth->parts_bytes - gain) : gain);
-    if (gain == 0 || (growth->example != 0 && bytes <= growth->example_bytes)) continue;
-    growth->example = parts[i].example;
-    growth->example_bytes = bytes;
-  }
 }
 
 // Objects that only moved from one holder to another are no growth, so no group has grown by more
@@ -113,7 +78,6 @@ static void subtract(Analyzer *analyzer, const HeapAnalysis *baseline, const int
     growths[i].bytes = growths[i].own_bytes = MIN(bytes, most);
     growths[i].total_bytes = group->shallow_bytes;
   }
-  compare_parts(analyzer, &sizes, growths);
   word_map_free(&counts);
   word_map_free(&sizes);
 }
@@ -156,16 +120,16 @@ static bool is_namesake(const Analyzer *analyzer, uint32_t class, uint32_t other
                                      : strcmp(a->loose_key, b->loose_key) == 0;
 }
 
-static HeapPath path_of_growth(Analyzer *analyzer, const Growth *growth) {
-  HeapPath path = analyzer_path(analyzer, growth->example);
-  uint64_t bytes = (uint64_t)MAX(growth->example_bytes, 0);
-  if (bytes >= growth->own_bytes - growth->own_bytes / NEGLIGIBLE_SHARE) return path;
-  if (bytes == 0) {
-    analyzer_remark(analyzer, &path, "or another local: the dumps do not tell which grew");
-  } else {
-    analyzer_remark(analyzer, &path, "at least +%s", text_size(bytes).text);
+static void blame_locals(Analyzer *analyzer, const Growth *growths, const uint64_t *blames,
+                         HeapHolders *grower) {
+  uint32_t count = (uint32_t)analyzer->census.groups.count;
+  uint32_t *rows = analyzer_scratch(analyzer, count, sizeof *rows);
+  for (uint32_t i = 1; rows && i < count; i++) {
+    uint32_t row = growths[i].culprit ? growths[i].culprit : i;
+    rows[i] = blames[row] > 0 ? row : 0;
   }
-  return path;
+  if (!analyzer->failed) analyzer_blame_locals(analyzer, rows, grower);
+  free(rows);
 }
 
 // The sharers are those of the groups that grew, and the holders are put in order of their growth.
@@ -191,11 +155,10 @@ static HeapHolders describe_grower(Analyzer *analyzer, const Growth *growths, ui
   for (size_t i = 0; i < result.holders.count; i++) {
     HeapHolder *holder = &result.holders.items[i];
     holder->count = census->groups.items[holder->group].tally.count;  // Not a JVM's class object.
-    const Growth *growth = &growths[holder->group];
-    holder->count_change = (int64_t)growth->count;
-    holder->bytes_change = (int64_t)growth->blame;
-    if (growth->example != 0) holder->example = path_of_growth(analyzer, growth);
+    holder->count_change = (int64_t)growths[holder->group].count;
+    holder->bytes_change = (int64_t)growths[holder->group].blame;
   }
+  if (blames) blame_locals(analyzer, growths, blames, &result);
   free(is_member);
   free(blames);
   return result;
@@ -221,7 +184,7 @@ static void list_growers(Analyzer *analyzer, const Growth *growths, uint64_t *bl
 
 void analyzer_find_growers(Analyzer *analyzer, const HeapAnalysis *baseline,
                            const int64_t *class_changes) {
-  if (!analyzer_split_census(analyzer)) return;
+  if (!analyzer_take_census(analyzer)) return;
   Growth *growths = analyzer_scratch(analyzer, analyzer->census.groups.count, sizeof *growths);
   uint64_t *blames = analyzer_scratch(analyzer, analyzer->dump->classes.count, sizeof *blames);
   if (growths && blames) {

@@ -226,19 +226,30 @@ static bool is_second_holder(const Search *search, uint32_t holder, uint32_t slo
          !repeats_a_local(search, holder, node);
 }
 
+static void add_reach(Search *search, uint32_t way, Edge edge, uint32_t lead) {
+  uint32_t count = search->members[lead];
+  Reach reach = {way, lead, search->last[lead] - count, count, edge};
+  uint64_t *was_counted = word_map_insert(&search->counted, word_map_pair(way, lead));
+  if (!was_counted || ((*was_counted)++ == 0 && !ARRAY_PUSH(&search->reaches, reach))) {
+    search->analyzer->failed = true;
+  }
+}
+
 static void note_sharer(Search *search, Ways *ways, uint32_t holder, uint32_t slot, uint32_t node) {
   Analyzer *analyzer = search->analyzer;
-  uint32_t lead = search->lead[node];
   uint64_t key = hash_word(word_map_pair(analyzer->census.group_of[holder], 0) +
                            analyzer_step_shape(analyzer, holder, slot));
   Edge edge = {holder, slot, node};
   Way *way = find_way(analyzer, ways, key, edge);
   if (!way) return;
-  uint32_t count = search->members[lead];
-  Reach reach = {(uint32_t)(way - ways->list.items), lead, search->last[lead] - count, count, edge};
-  uint64_t *was_counted = word_map_insert(&search->counted, word_map_pair(reach.way, lead));
-  if (!was_counted || ((*was_counted)++ == 0 && !ARRAY_PUSH(&search->reaches, reach))) {
-    analyzer->failed = true;
+  uint32_t index = (uint32_t)(way - ways->list.items);
+  add_reach(search, index, edge, search->lead[node]);
+  if (search->lead[node] == node) return;
+  // A wrapper may refer to several.
+  const Graph *graph = &analyzer->dump->graph;
+  for (uint32_t i = graph->first_edge[node]; i < graph->first_edge[node + 1]; i++) {
+    uint32_t target = graph->targets[i];
+    if (search->lead[target] == target) add_reach(search, index, edge, target);
   }
 }
 

@@ -109,6 +109,10 @@ static Hop hop_to(const Analyzer *analyzer, uint32_t node) {
   return hop_through(analyzer, analyzer->paths.holder[node], analyzer->paths.slot[node], node);
 }
 
+HeapStepKind analyzer_step_kind(const Analyzer *analyzer, uint32_t node) {
+  return hop_to(analyzer, node).kind;
+}
+
 static void append_field_name(Buffer *out, const HprofDump *dump, uint32_t slot) {
   static const char *const SPECIAL[] = {"(class)", "(superclass)", "(loader)", "(signers)",
                                         "(domain)"};
@@ -250,14 +254,16 @@ HeapPath analyzer_path_through(Analyzer *analyzer, uint32_t holder, uint32_t slo
 }
 
 void analyzer_remark(Analyzer *analyzer, HeapPath *path, const char *format, ...) {
-  if (path->steps.count == 0 || path->steps.items[0].kind != HEAP_STEP_ROOT) return;
-  buffer_printf(&analyzer->text, "%s (", path->steps.items[0].text);
+  if (path->steps.count == 0) return;
+  HeapStep *step = &path->steps.items[path->steps.count - 1];
+  while (step > path->steps.items && step->kind != HEAP_STEP_SLOT) step--;
+  buffer_printf(&analyzer->text, "%s (", step->text);
   va_list arguments;
   va_start(arguments, format);
   buffer_vprintf(&analyzer->text, format, arguments);
   va_end(arguments);
   buffer_append_text(&analyzer->text, ")");
-  path->steps.items[0].text = analyzer_take_text(analyzer);
+  step->text = analyzer_take_text(analyzer);
   path->text = join_steps(analyzer, path);
 }
 

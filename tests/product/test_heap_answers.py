@@ -120,6 +120,14 @@ def test_the_shared_links_of_a_chain_count_once(tmp_path: Path, links: str) -> N
     assert [row["count"] for row in paths["sharers"]] == [99]
 
 
+def test_a_shared_wrapper_counts_all_that_it_refers_to(tmp_path: Path) -> None:
+    source = """a = (0...100).map {|n| Visit.new(n) }.toList
+    var pairs = (0...50).map {|n| Box.new(a[2 * n], a[2 * n + 1]) }.toList
+    var again = [pairs.toList]"""
+    paths = read_heap_dump(dump(tmp_path, source), "--path", "Visit")["paths"]
+    assert (100, "main.again -> [0] (x2) -> Box") in ways(paths)
+
+
 def examples(holders: dict[str, Any]) -> list[str]:
     """Each row's path, less the line."""
     paths = [row["example"]["text"] for row in holders["holders"]]
@@ -158,10 +166,11 @@ FRAME_LOOP = """class Game {
   static make(count) { (1..count).map {|n| Visit.new(n) }.toList }
   static run() {
     var level = make(5000)
+    var pool = make(10)
     loop { %s }
   }
   static loop(meanwhile) {
-    var leak = make(100)
+    var leak = []
     var first = draw("early")
     meanwhile.call()
     leak.addAll(make(600))
@@ -179,13 +188,37 @@ Game.run()"""
 
 
 @pytest.mark.parametrize(
-    ("meanwhile", "remark"), [("", ""), ("level.addAll(make(400))", " (at least +18.8 KB)")]
+    ("meanwhile", "remark"),
+    [
+        ("", ""),
+        ("level.addAll(make(400))", " (at least +78.8 KB)"),
+        ("(1..3000).each { pool.add(level.removeAt(-1)) }", ""),
+    ],
 )
 def test_a_diff_shows_the_local_that_grew(tmp_path: Path, meanwhile: str, remark: str) -> None:
     dump(tmp_path, FRAME_LOOP % meanwhile)
     assert examples(diff(tmp_path)["growers"][0]) == [
         f'local in Game.loop(_) on thread "main"{remark} -> [0] -> Visit'
     ]
+
+
+def test_a_diff_weighs_what_a_parked_fibers_local_leads_to(tmp_path: Path) -> None:
+    source = """class Actor {
+      static run(count, size) {
+        var log = []
+        while (true) {
+          for (n in 1..count) log.add(Box.new("x" * size, n))
+          Fiber.yield()
+        }
+      }
+    }
+    a = [Fiber.new { Actor.run(1000, 0) }, Fiber.new { Actor.run(100, 10000) }]
+    for (fiber in a) fiber.call()
+    Dump.call("early")
+    for (fiber in a) fiber.call()"""
+    dump(tmp_path, source)
+    [example] = examples(diff(tmp_path)["growers"][0])
+    assert re.fullmatch(r"main.a -> \[1] -> slot \d+ -> \[0] -> Box", example)
 
 
 def test_a_diff_says_when_it_cannot_tell_which_local_grew(tmp_path: Path) -> None:
