@@ -25,7 +25,8 @@ typedef struct {
   uint64_t bytes;             // The same with the groups below it,
   uint64_t total_bytes;       // and their size now.
   uint64_t blame;
-  uint32_t culprit;  // The multiplied group at or above it, or 0.
+  uint32_t culprit;    // The multiplied group at or above it, or 0.
+  bool outgrew_class;  // By a share that counts. So its gain may be another group's loss.
 } Growth;
 
 void analyzer_keep_groups(Analyzer *analyzer) {
@@ -76,6 +77,7 @@ static void subtract(Analyzer *analyzer, const HeapAnalysis *baseline, const int
     uint64_t most = (uint64_t)MAX(class_changes[class_of_group(analyzer, i)], 0);
     growths[i].count = most == 0 ? 0 : count ? take(count, group->count) : group->count;
     growths[i].bytes = growths[i].own_bytes = MIN(bytes, most);
+    growths[i].outgrew_class = bytes > most + most / GROWER_SHARE;
     growths[i].total_bytes = group->shallow_bytes;
   }
   word_map_free(&counts);
@@ -159,6 +161,11 @@ static HeapHolders describe_grower(Analyzer *analyzer, const Growth *growths, ui
     holder->bytes_change = (int64_t)growths[holder->group].blame;
   }
   if (blames) blame_locals(analyzer, growths, blames, &result);
+  for (size_t i = 0; i < result.holders.count; i++) {
+    HeapHolder *holder = &result.holders.items[i];
+    if (!growths[holder->group].outgrew_class) continue;
+    analyzer_remark(analyzer, &holder->example, "these may only have moved: others lost some");
+  }
   free(is_member);
   free(blames);
   return result;

@@ -221,6 +221,19 @@ def test_a_diff_weighs_what_a_parked_fibers_local_leads_to(tmp_path: Path) -> No
     assert re.fullmatch(r"main.a -> \[1] -> slot \d+ -> \[0] -> Box", example)
 
 
+def test_a_diff_says_when_a_local_may_only_have_come_to_hold_them(tmp_path: Path) -> None:
+    source = """a = [[], (1..900).map {|n| Visit.new(n) }.toList, []]
+    for (actor in 0..1) {
+      var current = a[actor]
+      a[2].addAll((1..200).map {|n| Visit.new(n) })
+      Dump.call(current.isEmpty ? "early" : "later")
+    }"""
+    dump(tmp_path, source)
+    report = read_heap_dump(tmp_path / "later.hprof", "--diff", str(tmp_path / "early.hprof"))
+    [example] = examples(report["diff"]["growers"][0])
+    assert example.startswith("local") and "may only have moved" in example
+
+
 def test_a_diff_says_when_it_cannot_tell_which_local_grew(tmp_path: Path) -> None:
     source = """{
       var first = (1..900).map {|n| Visit.new(n) }.toList
