@@ -21,9 +21,7 @@ bool wants_heap_dump(const Runtime *runtime) {
 bool checks_refs(const Runtime *runtime) { return runtime->options.check_refs.is_on; }
 
 // A host that exits without freeing its VM expects none, and has destroyed what they would use.
-bool owes_finalizers(const Runtime *runtime) {
-  return !runtime->is_embedded || !life_cycle_shutdown(runtime)->is_process_ending;
-}
+bool owes_finalizers(const Runtime *runtime) { return !life_cycle_is_host_exiting(runtime); }
 
 bool is_caller_detached(const Runtime *runtime) {
   return runtime->has_started && !life_cycle_shutdown(runtime)->thread;
@@ -136,12 +134,14 @@ static bool is_in_use(const Shutdown *shutdown, const Foreign *object) {
 void stage_run_finalizers(Runtime *runtime) {
   GcFinalizers *finalizers = &runtime->vm->finalizers;
   gc_finalizers_make_all_due(finalizers);
-  for (Foreign *dead; (dead = gc_finalizers_take(finalizers));) {
+  life_cycle_set_finalizing(runtime, true);
+  for (Foreign *dead; owes_finalizers(runtime) && (dead = gc_finalizers_take(finalizers));) {
     if (!is_in_use(life_cycle_shutdown(runtime), dead)) {
       dead->header.class->finalize(dead->payload);
     }
     gc_finalizers_release(finalizers, dead);
   }
+  life_cycle_set_finalizing(runtime, false);
 }
 
 // It stays if the process is ending or a thread was left behind, since either may still look at it.

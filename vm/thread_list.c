@@ -132,6 +132,21 @@ Thread *thread_list_find_current(ThreadList *list) {
   return NULL;
 }
 
+// One that is not runnable may be freed as soon as the lock is let go.
+void thread_list_excuse_current(ThreadList *list) {
+  int kernel_id = os_thread_id();
+  Thread *runnable = NULL;
+  mutex_lock(&list->lock);
+  FOR_EACH_THREAD (thread, list) {
+    if (thread->kernel_id != kernel_id) continue;
+    STORE_RELAXED(thread->is_parked, false);
+    if (LOAD_RELAXED(thread->state) == THREAD_RUNNABLE) runnable = thread;
+  }
+  condition_broadcast(&list->changed);
+  mutex_unlock(&list->lock);
+  if (runnable) thread_set_state(runnable, THREAD_NATIVE);
+}
+
 void thread_list_close(ThreadList *list) {
   SCOPED_LOCK(&list->lock);
   while (list->being_born > 0) condition_wait(&list->changed, &list->lock);

@@ -73,6 +73,8 @@ void thread_detach(Thread *thread);
 
 // Returns the calling OS thread's Thread, or NULL if it is not attached.
 Thread *thread_list_find_current(ThreadList *list);
+// For a caller that will answer no more requests, so that nobody waits for it.
+void thread_list_excuse_current(ThreadList *list);
 
 // Waits for the threads being born, and then refuses new ones.
 void thread_list_close(ThreadList *list);

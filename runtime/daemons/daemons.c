@@ -19,9 +19,6 @@ enum { IDLE_SHARE = 50 };
 static const int64_t IDLE_NS = 2 * NS_PER_SECOND;
 static const char IDLE_CAUSE[] = "Idle";
 
-// How long a finalizer may hold up any end but a normal one.
-static const int64_t HURRIED_PATIENCE_NS = NS_PER_SECOND;
-
 typedef struct Daemons {
   Runtime *runtime;
   FinalizerDaemon finalizers;

@@ -53,7 +53,9 @@ static WrenVM *create(const WrenConfiguration *configuration, const char *line,
   ExitStatus status;
   Runtime *runtime = runtime_create(&options, &front_end, &thread, &status);
   if (runtime) {
-    if (!gc_is_exact()) shared_library_pin_self();  // Threads run Boehm's code as they exit.
+    // Threads run Boehm's code as they exit. A client may start a recording, which pins us too, but
+    // must not wait for the loader while dlclose waits for it.
+    if (!gc_is_exact() || runtime->options.attach) shared_library_pin_self();
     host_connect(vm, runtime);
     STORE_RELAXED(thread->is_daemon, true);  // Another thread may be the one to free the VM.
     if (host_register(vm)) return vm;

@@ -27,6 +27,8 @@ typedef struct LifeCycle {
   pthread_t ender;
   uint32_t ender_generation;  // A fork may come too late for life_cycle_inherit.
   bool has_latecomer;         // Another thread asked too, and may still be looking at the Runtime.
+  bool is_host_exiting;       // That was a host's `exit`. Atomic.
+  bool is_finalizing;
   void (*run_stages)(Runtime *runtime);
   Shutdown shutdown;
 } LifeCycle;
@@ -74,7 +76,7 @@ bool life_cycle_inherit(Runtime *runtime) {
   LifeCycle *life = runtime->life_cycle;
   if (runtime == own_runtime) own_process = getpid();
   life->holds = 0;
-  life->has_latecomer = false;
+  life->has_latecomer = life->is_host_exiting = false;
   if (life->phase == PHASE_WAITING_FOR_THREADS) {
     life->phase = PHASE_RUNNING;
     life->shutdown = (Shutdown){0};
@@ -137,6 +139,18 @@ bool life_cycle_is_process_ending(const Runtime *runtime) {
   return LOAD_RELAXED(runtime->life_cycle->shutdown.is_process_ending);
 }
 
+bool life_cycle_is_host_exiting(const Runtime *runtime) {
+  return runtime->is_embedded && (life_cycle_is_process_ending(runtime) ||
+                                  LOAD_RELAXED(runtime->life_cycle->is_host_exiting));
+}
+
+void life_cycle_set_finalizing(Runtime *runtime, bool is_finalizing) {
+  LifeCycle *life = runtime->life_cycle;
+  SCOPED_LOCK(&life->lock);
+  life->is_finalizing = is_finalizing;
+  condition_broadcast(&life->changed);
+}
+
 bool life_cycle_is_ended_elsewhere(const Runtime *runtime) {
   const LifeCycle *life = runtime->life_cycle;
   return life->ender_generation == fork_generation && !pthread_equal(life->ender, pthread_self());
@@ -177,17 +191,17 @@ static bool claim(LifeCycle *life, Ending ending, int status) {
 
 // The same for a caller that may be attached. Either way it stops being runnable, since it will
 // answer no more requests.
-static bool claim_from_inside(Runtime *runtime, Ending ending, int status) {
+static bool claim_from_inside(Runtime *runtime, Ending ending, int status, bool is_host_exiting) {
   LifeCycle *life = runtime->life_cycle;
   mutex_lock(&life->lock);
   bool is_first = claim(life, ending, status);
   life->has_latecomer |= !is_first;
+  if (!is_first && is_host_exiting) STORE_RELAXED(life->is_host_exiting, true);
   Vm *vm = runtime->vm;
   mutex_unlock(&life->lock);
 
-  Thread *self = vm ? thread_list_find_current(vm->threads) : NULL;
-  if (self && LOAD_RELAXED(self->state) == THREAD_RUNNABLE) thread_set_state(self, THREAD_NATIVE);
-  if (is_first) life->shutdown.thread = self;
+  if (vm) thread_list_excuse_current(vm->threads);
+  if (vm && is_first) life->shutdown.thread = thread_list_find_current(vm->threads);
   return is_first;
 }
 
@@ -253,8 +267,25 @@ int life_cycle_await_end(const Runtime *runtime) {
   return life->status;
 }
 
+// No more finalizers begin. The one that is running may be the caller, or want a lock of its.
+static bool await_finalizer(const Runtime *runtime) {
+  LifeCycle *life = runtime->life_cycle;
+  SCOPED_LOCK(&life->lock);
+  int64_t deadline_ns = clock_deadline_after(HURRIED_PATIENCE_NS);
+  while (life->is_finalizing && !pthread_equal(life->ender, pthread_self()) &&
+         condition_wait_until(&life->changed, &life->lock, deadline_ns)) {
+  }
+  if (life->is_finalizing && (runtime->options.trace || runtime->options.report)) {
+    console_notice("a finalizer has not returned by exit, so no trace or report is finished");
+  }
+  return !life->is_finalizing;
+}
+
 int runtime_shut_down(Runtime *runtime, Ending ending, int status) {
-  if (!claim_from_inside(runtime, ending, status)) return life_cycle_await_end(runtime);
+  bool is_host_exiting = runtime->is_embedded && ending == ENDING_EXIT;
+  if (!claim_from_inside(runtime, ending, status, is_host_exiting)) {
+    return is_host_exiting && !await_finalizer(runtime) ? status : life_cycle_await_end(runtime);
+  }
   runtime->life_cycle->shutdown.is_process_ending = ending == ENDING_EXIT;
   return shut_down(runtime);
 }
@@ -266,7 +297,7 @@ int runtime_destroy(Runtime *runtime, Ending ending, int status) {
 }
 
 void runtime_exit(Runtime *runtime, Ending ending, int status) {
-  if (claim_from_inside(runtime, ending, status)) shut_down_and_exit(runtime);
+  if (claim_from_inside(runtime, ending, status, false)) shut_down_and_exit(runtime);
   // If the other thread is a host's that only frees the runtime, the process is still ours to end.
   int final_status = life_cycle_await_end(runtime);
   if (runtime->life_cycle->shutdown.is_process_ending) os_thread_park_forever();

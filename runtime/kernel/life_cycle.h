@@ -10,6 +10,7 @@
 #ifndef NESTBOX_RUNTIME_KERNEL_LIFE_CYCLE_H
 #define NESTBOX_RUNTIME_KERNEL_LIFE_CYCLE_H
 
+#include "base/clock.h"
 #include "runtime/kernel/runtime.h"
 
 typedef enum {
@@ -20,6 +21,9 @@ typedef enum {
   ENDING_TIMEOUT,
   ENDING_FAILED_START,
 } Ending;
+
+// How long a finalizer may hold up any end but a normal one.
+#define HURRIED_PATIENCE_NS NS_PER_SECOND
 
 // What one stage leaves for another. Only the thread that runs them uses it.
 typedef struct {
@@ -74,6 +78,10 @@ bool life_cycle_is_stopping(const Runtime *runtime);
 
 // Tells whether the runtime is ending with its process.
 bool life_cycle_is_process_ending(const Runtime *runtime);
+// Tells whether a host's process is, even if another thread was already freeing the runtime.
+bool life_cycle_is_host_exiting(const Runtime *runtime);
+// While this is set, that `exit` waits only so long.
+void life_cycle_set_finalizing(Runtime *runtime, bool is_finalizing);
 // Once shutdown has begun, tells whether its stages are for another thread of this process.
 bool life_cycle_is_ended_elsewhere(const Runtime *runtime);
 

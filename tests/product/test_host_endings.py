@@ -41,7 +41,9 @@ def test_freeing_a_vm_that_exit_has_taken_is_no_mistake(gc: str) -> None:
 
 
 @pytest.mark.parametrize("gc", ["boehm", "concurrent"])
-@pytest.mark.parametrize(("moment", "output"), [("finalizing", "finalized\n"), ("waiting", "")])
+@pytest.mark.parametrize(
+    ("moment", "output"), [("finalizing", "finalizing\n"), ("waiting", ""), ("failing", "failed\n")]
+)
 def test_exit_lets_another_thread_finish_freeing(
     tmp_path: Path, moment: str, output: str, gc: str
 ) -> None:
@@ -50,6 +52,12 @@ def test_exit_lets_another_thread_finish_freeing(
     assert result.stdout == output
     events = json.loads((tmp_path / "t.json").read_text())
     assert [event["ph"] for event in events if event["name"] == "Runtime shutdown"] == ["B", "E"]
+
+
+def test_exit_gives_up_on_another_threads_finalizer(tmp_path: Path) -> None:
+    env = {"NESTBOX_OPTIONS": "--gc=concurrent --trace=t.json"}
+    result = run_command([BUILD / "tests/freeing_host", "stuck"], cwd=tmp_path, env=env)
+    assert "a finalizer has not returned by exit" in result.stderr
 
 
 @pytest.mark.parametrize("gc", ["boehm", "concurrent"])

@@ -1,26 +1,33 @@
-// A host that exits while another of its threads is in wrenFreeVM: running a slow finalizer, or
-// waiting for a script's thread that never ends.
+// A host that exits during another thread's wrenFreeVM, which is then:
 //
-//   freeing_host finalizing|waiting
+//   finalizing  in a slow finalizer
+//   stuck       in one that never returns
+//   waiting     waiting for a script's thread that never ends
+//   failing     waiting for one whose error handler is what exits
 
 #include <nestbox.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { HEAD_START_US = 50000 };  // Any order must end well. This makes the hard one likely.
 
+static const char *moment;
 static sem_t is_finalizing;
+
+static bool is(const char *name) { return strcmp(moment, name) == 0; }
 
 static void allocate(WrenVM *vm) { wrenSetSlotNewForeign(vm, 0, 0, 1); }
 
 static void finalize(void *data) {
   (void)data;
+  puts("finalizing");
   sem_post(&is_finalizing);
-  usleep(HEAD_START_US);
-  puts("finalized");
+  do usleep(HEAD_START_US);
+  while (is("stuck"));
 }
 
 static WrenForeignClassMethods bind_class(WrenVM *vm, const char *module, const char *name) {
@@ -28,24 +35,36 @@ static WrenForeignClassMethods bind_class(WrenVM *vm, const char *module, const 
   return (WrenForeignClassMethods){allocate, finalize};
 }
 
+static void exit_on_error(WrenVM *vm, WrenErrorType type, const char *module, int line,
+                          const char *message) {
+  (void)vm, (void)type, (void)module, (void)line;
+  puts(message);
+  exit(0);
+}
+
 static void *free_vm(void *vm) {
   wrenFreeVM(vm);
   return NULL;
 }
 
+static void run(WrenVM *vm, const char *source) {
+  if (wrenInterpret(vm, "main", source) != WREN_RESULT_SUCCESS) abort();
+}
+
 int main(int count, char **arguments) {
   if (count != 2) return 64;
-  bool waits = strcmp(arguments[1], "waiting") == 0;
-  const char *source = waits
-                           ? "import \"thread\" for Thread\nThread.start { Thread.sleep(1e9) }"
-                           : "foreign class File {\n construct new() {}\n}\nvar file = File.new()";
-  WrenVM *vm = wrenNewVM(&(WrenConfiguration){.bindForeignClassFn = bind_class});
-  if (!vm || !nestboxAllowModule(vm, "thread")) return 1;
-  if (wrenInterpret(vm, "main", source) != WREN_RESULT_SUCCESS) return 1;
+  moment = arguments[1];
   sem_init(&is_finalizing, 0, 0);
+  WrenVM *vm =
+      wrenNewVM(&(WrenConfiguration){.bindForeignClassFn = bind_class, .errorFn = exit_on_error});
+  if (!vm || !nestboxAllowModule(vm, "thread")) return 1;
+  run(vm, "import \"thread\" for Thread\nforeign class File {\n construct new() {}\n}");
+  if (!is("failing")) run(vm, "var file = File.new()");
+  if (is("waiting")) run(vm, "Thread.start { Thread.sleep(1e9) }");
+  if (is("failing")) run(vm, "Thread.start { Fiber.abort(\"failed\") }");
   pthread_t thread;
   if (pthread_create(&thread, NULL, free_vm, vm) != 0) return 1;
-  if (waits) usleep(HEAD_START_US);
-  while (!waits && sem_wait(&is_finalizing) != 0) continue;
+  if (is("waiting")) usleep(HEAD_START_US);
+  while (!is("waiting") && sem_wait(&is_finalizing) != 0) continue;
   return 0;
 }
