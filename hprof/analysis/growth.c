@@ -26,7 +26,7 @@ typedef struct {
   uint64_t total_bytes;       // and their size now.
   uint64_t blame;
   uint32_t culprit;    // The multiplied group at or above it, or 0.
-  bool outgrew_class;  // By a share that counts. So its gain may be another group's loss.
+  bool outgrew_class;  // Twice over, so most of its gain is some other group's loss.
 } Growth;
 
 void analyzer_keep_groups(Analyzer *analyzer) {
@@ -77,7 +77,7 @@ static void subtract(Analyzer *analyzer, const HeapAnalysis *baseline, const int
     uint64_t most = (uint64_t)MAX(class_changes[class_of_group(analyzer, i)], 0);
     growths[i].count = most == 0 ? 0 : count ? take(count, group->count) : group->count;
     growths[i].bytes = growths[i].own_bytes = MIN(bytes, most);
-    growths[i].outgrew_class = bytes > most + most / GROWER_SHARE;
+    growths[i].outgrew_class = bytes > 2 * most;
     growths[i].total_bytes = group->shallow_bytes;
   }
   word_map_free(&counts);
