@@ -34,6 +34,7 @@ typedef struct {
   void (*run)(Runtime *runtime);
   size_t subsystem;                      // The row is skipped if this pointer in Runtime is NULL,
   bool (*when)(const Runtime *runtime);  // or if this is set and returns false.
+  bool waits_for_host;  // It calls the host's code, or waits for a thread that may be in that.
 } Stage;
 
 #define OF(member) .subsystem = offsetof(Runtime, member)
@@ -61,7 +62,7 @@ static const Stage STAGES[] = {
     // A thread that is half born is not in the list yet. From here on, starting one is an error.
     {"Wait for shutdown cond", stage_close_thread_list, OF(vm)},
     // They unwind and exit, and so leak nothing. Only those in native code are left.
-    {"Stop script threads", stage_stop_script_threads, OF(vm)},
+    {"Stop script threads", stage_stop_script_threads, OF(vm), .waits_for_host = true},
     // One of those may be passing on a snapshot, which would be lost with the process.
     {"Wait for heap dumps", heap_dumps_await, OF(heap_dumps), .when = heap_dumps_are_under_way},
     // C's own threads attach themselves to run a callback, which must end before the list does.
@@ -69,9 +70,9 @@ static const Stage STAGES[] = {
     // Those of fibers that will never run again. The recording must still be there to take them.
     {"End open spans", open_spans_end_all, OF(open_spans)},
     // A reader may keep this waiting, so it comes while a signal or the timeout can still end that.
-    {"Flush output", output_flush_all, OF(output)},
+    {"Flush output", output_flush_all, OF(output), .waits_for_host = true},
     // No script is left to give them work, and they need a working VM to finish what they have.
-    {"Waiting for Daemons", daemons_stop, OF(daemons)},
+    {"Waiting for Daemons", daemons_stop, OF(daemons), .waits_for_host = true},
     // These write their last batch, which names functions and threads that must still exist.
     {"Stop profiler", profiling_stop, OF(profiling)},
     {"Capture profile for report", report_capture_profile, OF(report), .when = has_started},
@@ -96,10 +97,11 @@ static const Stage STAGES[] = {
     // A thread that ever returns from native code is now parked before it touches anything.
     {"Delete thread list", stage_delete_thread_list, OF(vm)},
     // Every foreign object gets its last call, now that no script can use one.
-    {"Run finalizers", stage_run_finalizers, OF(vm), .when = owes_finalizers},
+    {"Run finalizers", stage_run_finalizers, OF(vm), .when = owes_finalizers,
+     .waits_for_host = true},
     // Finalizers were the last code of theirs to run, unless a thread was left inside a library.
     {"Unload native libraries", native_libraries_unload, OF(native_libraries),
-     .when = is_native_code_idle},
+     .when = is_native_code_idle, .waits_for_host = true},
     // Those two were native code's last chance to let go. The tables still keep their objects.
     {"Report leaked references", references_report_leaks, OF(references), .when = checks_refs},
     // Finalizers and the libraries' destructors could still crash.
@@ -117,6 +119,7 @@ void shutdown_run_stages(Runtime *runtime) {
       void **subsystem = (void **)((char *)runtime + stage->subsystem);
       if (!LOAD_ACQUIRE(*subsystem) || (stage->when && !stage->when(runtime))) continue;
       SCOPED_SPAN(runtime->trace, stage->name, NULL);
+      life_cycle_set_waiting_for_host(runtime, stage->waits_for_host);
       stage->run(runtime);
     }
   }

@@ -134,14 +134,12 @@ static bool is_in_use(const Shutdown *shutdown, const Foreign *object) {
 void stage_run_finalizers(Runtime *runtime) {
   GcFinalizers *finalizers = &runtime->vm->finalizers;
   gc_finalizers_make_all_due(finalizers);
-  life_cycle_set_finalizing(runtime, true);
   for (Foreign *dead; owes_finalizers(runtime) && (dead = gc_finalizers_take(finalizers));) {
     if (!is_in_use(life_cycle_shutdown(runtime), dead)) {
       dead->header.class->finalize(dead->payload);
     }
     gc_finalizers_release(finalizers, dead);
   }
-  life_cycle_set_finalizing(runtime, false);
 }
 
 // It stays if the process is ending or a thread was left behind, since either may still look at it.

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/console.h"
+#include "base/os_thread.h"
 #include "base/shared_libraries.h"
 #include "runtime/daemons/daemons.h"
 #include "runtime/embed/host_hooks.h"
@@ -86,7 +87,12 @@ static void shut_down_and_free(WrenVM *vm) {
   Runtime *runtime = vm->runtime;
   runtime_wake(runtime);
   runtime_shut_down(runtime, ENDING_NORMAL, STATUS_OK);
-  if (!host_unregister(vm)) return;  // Another thread's `exit` has it.
+  if (!host_unregister(vm)) {
+    // Another thread's `exit` has waited for us. The host has run its exit handlers, and must not
+    // go on here, perhaps to exit with another status.
+    if (vm->exiting_process == getpid()) os_thread_park_forever();
+    return;
+  }
   if (life_cycle_leaves_threads(runtime) || daemons_left_finalizer(runtime)) {
     shared_library_pin_self();
   }

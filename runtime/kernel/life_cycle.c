@@ -28,7 +28,7 @@ typedef struct LifeCycle {
   uint32_t ender_generation;  // A fork may come too late for life_cycle_inherit.
   bool has_latecomer;         // Another thread asked too, and may still be looking at the Runtime.
   bool is_host_exiting;       // That was a host's `exit`. Atomic.
-  bool is_finalizing;
+  bool waits_for_host;
   void (*run_stages)(Runtime *runtime);
   Shutdown shutdown;
 } LifeCycle;
@@ -144,10 +144,10 @@ bool life_cycle_is_host_exiting(const Runtime *runtime) {
                                   LOAD_RELAXED(runtime->life_cycle->is_host_exiting));
 }
 
-void life_cycle_set_finalizing(Runtime *runtime, bool is_finalizing) {
+void life_cycle_set_waiting_for_host(Runtime *runtime, bool waits_for_host) {
   LifeCycle *life = runtime->life_cycle;
   SCOPED_LOCK(&life->lock);
-  life->is_finalizing = is_finalizing;
+  life->waits_for_host = waits_for_host;
   condition_broadcast(&life->changed);
 }
 
@@ -267,24 +267,25 @@ int life_cycle_await_end(const Runtime *runtime) {
   return life->status;
 }
 
-// No more finalizers begin. The one that is running may be the caller, or want a lock of its.
-static bool await_finalizer(const Runtime *runtime) {
-  LifeCycle *life = runtime->life_cycle;
+// The host's code that a stage waits for may be the caller, or want a lock that the caller holds.
+// The limit outlasts the finalizer daemon's own.
+static bool await_end_at_exit(LifeCycle *life) {
   SCOPED_LOCK(&life->lock);
-  int64_t deadline_ns = clock_deadline_after(HURRIED_PATIENCE_NS);
-  while (life->is_finalizing && !pthread_equal(life->ender, pthread_self()) &&
-         condition_wait_until(&life->changed, &life->lock, deadline_ns)) {
+  while (life->phase != PHASE_ENDED && !pthread_equal(life->ender, pthread_self())) {
+    int64_t deadline_ns =
+        life->waits_for_host ? clock_deadline_after(2 * HURRIED_PATIENCE_NS) : NO_DEADLINE;
+    if (!condition_wait_until(&life->changed, &life->lock, deadline_ns)) break;
   }
-  if (life->is_finalizing && (runtime->options.trace || runtime->options.report)) {
-    console_notice("a finalizer has not returned by exit, so no trace or report is finished");
-  }
-  return !life->is_finalizing;
+  return life->phase == PHASE_ENDED;
 }
 
 int runtime_shut_down(Runtime *runtime, Ending ending, int status) {
   bool is_host_exiting = runtime->is_embedded && ending == ENDING_EXIT;
   if (!claim_from_inside(runtime, ending, status, is_host_exiting)) {
-    return is_host_exiting && !await_finalizer(runtime) ? status : life_cycle_await_end(runtime);
+    if (!is_host_exiting || await_end_at_exit(runtime->life_cycle))
+      return life_cycle_await_end(runtime);
+    console_notice("exit came while shutdown waited for a callback; any unfinished file is lost");
+    return status;
   }
   runtime->life_cycle->shutdown.is_process_ending = ending == ENDING_EXIT;
   return shut_down(runtime);

@@ -81,7 +81,7 @@ bool life_cycle_is_process_ending(const Runtime *runtime);
 // Tells whether a host's process is, even if another thread was already freeing the runtime.
 bool life_cycle_is_host_exiting(const Runtime *runtime);
 // While this is set, that `exit` waits only so long.
-void life_cycle_set_finalizing(Runtime *runtime, bool is_finalizing);
+void life_cycle_set_waiting_for_host(Runtime *runtime, bool waits_for_host);
 // Once shutdown has begun, tells whether its stages are for another thread of this process.
 bool life_cycle_is_ended_elsewhere(const Runtime *runtime);
 

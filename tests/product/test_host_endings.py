@@ -42,13 +42,16 @@ def test_freeing_a_vm_that_exit_has_taken_is_no_mistake(gc: str) -> None:
 
 @pytest.mark.parametrize("gc", ["boehm", "concurrent"])
 @pytest.mark.parametrize(
-    ("moment", "output"), [("finalizing", "finalizing\n"), ("waiting", ""), ("failing", "failed\n")]
+    ("moment", "output", "status"),
+    [("finalizing", "finalizing\n", 0), ("waiting", "", 0), ("failing", "failed\n", 3)],
 )
 def test_exit_lets_another_thread_finish_freeing(
-    tmp_path: Path, moment: str, output: str, gc: str
+    tmp_path: Path, moment: str, output: str, status: int, gc: str
 ) -> None:
     env = {"NESTBOX_OPTIONS": f"--gc={gc} --trace=t.json"}
-    result = run_command([BUILD / "tests/freeing_host", moment], cwd=tmp_path, env=env)
+    result = run_command(
+        [BUILD / "tests/freeing_host", moment], cwd=tmp_path, env=env, status=status
+    )
     assert result.stdout == output
     events = json.loads((tmp_path / "t.json").read_text())
     assert [event["ph"] for event in events if event["name"] == "Runtime shutdown"] == ["B", "E"]
@@ -57,7 +60,7 @@ def test_exit_lets_another_thread_finish_freeing(
 def test_exit_gives_up_on_another_threads_finalizer(tmp_path: Path) -> None:
     env = {"NESTBOX_OPTIONS": "--gc=concurrent --trace=t.json"}
     result = run_command([BUILD / "tests/freeing_host", "stuck"], cwd=tmp_path, env=env)
-    assert "a finalizer has not returned by exit" in result.stderr
+    assert "any unfinished file is lost" in result.stderr
 
 
 @pytest.mark.parametrize("gc", ["boehm", "concurrent"])

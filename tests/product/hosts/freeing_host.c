@@ -3,7 +3,7 @@
 //   finalizing  in a slow finalizer
 //   stuck       in one that never returns
 //   waiting     waiting for a script's thread that never ends
-//   failing     waiting for one whose error handler is what exits
+//   failing     waiting for one whose error handler is what exits. Here it is `main` that frees.
 
 #include <nestbox.h>
 #include <pthread.h>
@@ -39,7 +39,7 @@ static void exit_on_error(WrenVM *vm, WrenErrorType type, const char *module, in
                           const char *message) {
   (void)vm, (void)type, (void)module, (void)line;
   puts(message);
-  exit(0);
+  exit(3);
 }
 
 static void *free_vm(void *vm) {
@@ -61,7 +61,12 @@ int main(int count, char **arguments) {
   run(vm, "import \"thread\" for Thread\nforeign class File {\n construct new() {}\n}");
   if (!is("failing")) run(vm, "var file = File.new()");
   if (is("waiting")) run(vm, "Thread.start { Thread.sleep(1e9) }");
-  if (is("failing")) run(vm, "Thread.start { Fiber.abort(\"failed\") }");
+  if (is("failing")) {
+    // The error waits for a `join`, and is reported when shutdown shows that none will come.
+    run(vm, "Thread.start { Fiber.abort(\"failed\") }");
+    wrenFreeVM(vm);
+    return 0;
+  }
   pthread_t thread;
   if (pthread_create(&thread, NULL, free_vm, vm) != 0) return 1;
   if (is("waiting")) usleep(HEAD_START_US);
