@@ -45,7 +45,9 @@ typedef struct Daemons {
 // returned by the time that its VM is freed.
 static void finalize_here(Thread *thread) {
   STORE_RELAXED(thread->is_parked, true);
-  for (Foreign *dead; (dead = gc_finalizers_take(&thread->vm->finalizers));) {
+  const Runtime *runtime = runtime_of(thread);
+  for (Foreign *dead; !life_cycle_is_host_exiting(runtime) &&
+                      (dead = gc_finalizers_take(&thread->vm->finalizers));) {
     SCOPED_STATE(thread, THREAD_NATIVE);
     dead->header.class->finalize(dead->payload);
     gc_finalizers_release(&thread->vm->finalizers, dead);

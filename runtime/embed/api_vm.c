@@ -83,14 +83,20 @@ static bool is_inside_call(const Thread *thread) {
   return thread->run || (host && host->scope.kind != SCOPE_OUTERMOST);
 }
 
+// The host has run its exit handlers, and should not go on here, perhaps to exit with another
+// status. But a library's destructor may yet join any thread other than the first.
+static void give_way_to_exit(void) {
+  if (os_thread_id() == getpid()) os_thread_park_forever();
+  struct timespec rest = clock_timespec(HURRIED_PATIENCE_NS);
+  while (nanosleep(&rest, &rest) != 0) continue;
+}
+
 static void shut_down_and_free(WrenVM *vm) {
   Runtime *runtime = vm->runtime;
   runtime_wake(runtime);
   runtime_shut_down(runtime, ENDING_NORMAL, STATUS_OK);
   if (!host_unregister(vm)) {
-    // Another thread's `exit` has waited for us. The host has run its exit handlers, and must not
-    // go on here, perhaps to exit with another status.
-    if (vm->exiting_process == getpid()) os_thread_park_forever();
+    if (vm->exiting_process == getpid()) give_way_to_exit();
     return;
   }
   if (life_cycle_leaves_threads(runtime) || daemons_left_finalizer(runtime)) {

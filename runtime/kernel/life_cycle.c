@@ -253,7 +253,8 @@ static int shut_down(Runtime *runtime) {
 
 static _Noreturn void shut_down_and_exit(Runtime *runtime) {
   Shutdown *shutdown = &runtime->life_cycle->shutdown;
-  shutdown->will_exit = shutdown->is_process_ending = true;
+  shutdown->will_exit = true;
+  STORE_RELAXED(shutdown->is_process_ending, true);
   exit(shut_down(runtime));
 }
 
@@ -287,7 +288,7 @@ int runtime_shut_down(Runtime *runtime, Ending ending, int status) {
     console_notice("exit came while shutdown waited for a callback; any unfinished file is lost");
     return status;
   }
-  runtime->life_cycle->shutdown.is_process_ending = ending == ENDING_EXIT;
+  STORE_RELAXED(runtime->life_cycle->shutdown.is_process_ending, ending == ENDING_EXIT);
   return shut_down(runtime);
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/os_thread.h"
 #include "runtime/embed/host.h"
+#include "runtime/kernel/life_cycle.h"
 #include "tests/unit/api_fixture.h"
 
 static Buffer text;
@@ -109,6 +110,37 @@ START_TEST(only_the_thread_that_was_left_behind_is_parked) {
 }
 END_TEST
 
+static void allocate_byte(WrenVM *vm) { wrenSetSlotNewForeign(vm, 0, 0, 1); }
+
+static void finalize_until_exit(UNUSED void *data) {
+  fixture_finalized++;
+  sem_post(&is_in_method);
+  while (!life_cycle_is_host_exiting(shared_vm->runtime)) sched_yield();
+}
+
+static WrenForeignClassMethods bind_slow_class(UNUSED WrenVM *vm, UNUSED const char *module,
+                                               UNUSED const char *name) {
+  return (WrenForeignClassMethods){allocate_byte, finalize_until_exit};
+}
+
+static void *collect_resources(void *vm) {
+  wrenInterpret(vm, "main",
+                "Result = (1..100).map {|n| Resource.new(n) }.toList\nResult.clear()\nSystem.gc()");
+  return NULL;
+}
+
+START_TEST(no_finalizer_begins_after_exit) {
+  WrenConfiguration configuration = fixture_configuration();
+  configuration.bindForeignClassFn = bind_slow_class;
+  shared_vm = fixture_start(configuration, "");
+  sem_init(&is_in_method, 0, 0);
+  fixture_thread(collect_resources, shared_vm);
+  wait_for(&is_in_method);
+  runtime_destroy(shared_vm->runtime, ENDING_EXIT, STATUS_OK);
+  ck_assert_int_eq(fixture_finalized, 1);
+}
+END_TEST
+
 static void try_to_detach(WrenVM *vm) { wrenSetSlotBool(vm, 0, nestboxDetachThread(vm)); }
 
 START_TEST(a_thread_can_attach_under_a_name) {
@@ -191,6 +223,7 @@ void add_tests(TCase *tests) {
   tcase_add_test(tests, threads_call_at_once_and_leave_nothing_behind);
   tcase_add_test(tests, a_thread_can_outlive_the_vm_that_it_made);
   tcase_add_test(tests, only_the_thread_that_was_left_behind_is_parked);
+  tcase_add_test(tests, no_finalizer_begins_after_exit);
   tcase_add_test(tests, a_child_does_not_wait_for_its_parents_exit);
   tcase_add_test(tests, a_thread_can_attach_under_a_name);
   tcase_add_test(tests, a_script_can_be_stopped);

@@ -1,6 +1,6 @@
 // A host that exits during another thread's wrenFreeVM, which is then:
 //
-//   finalizing  in a slow finalizer
+//   finalizing  in a slow finalizer. The thread is joined after the last destructor.
 //   stuck       in one that never returns
 //   waiting     waiting for a script's thread that never ends
 //   failing     waiting for one whose error handler is what exits. Here it is `main` that frees.
@@ -47,6 +47,13 @@ static void *free_vm(void *vm) {
   return NULL;
 }
 
+static pthread_t freer;
+
+static ssize_t join_freer(void *context, const char *bytes, size_t length) {
+  (void)context, (void)bytes;
+  return pthread_join(freer, NULL) == 0 ? (ssize_t)length : -1;
+}
+
 static void run(WrenVM *vm, const char *source) {
   if (wrenInterpret(vm, "main", source) != WREN_RESULT_SUCCESS) abort();
 }
@@ -67,8 +74,10 @@ int main(int count, char **arguments) {
     wrenFreeVM(vm);
     return 0;
   }
-  pthread_t thread;
-  if (pthread_create(&thread, NULL, free_vm, vm) != 0) return 1;
+  // `exit` flushes streams last of all.
+  FILE *late = fopencookie(NULL, "w", (cookie_io_functions_t){.write = join_freer});
+  if (!late || (is("finalizing") && fputs("join", late) < 0)) return 1;
+  if (pthread_create(&freer, NULL, free_vm, vm) != 0) return 1;
   if (is("waiting")) usleep(HEAD_START_US);
   while (!is("waiting") && sem_wait(&is_finalizing) != 0) continue;
   return 0;
