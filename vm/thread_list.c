@@ -123,28 +123,29 @@ void thread_detach(Thread *thread) {
   if (leave(thread->list, thread)) thread_free(thread);
 }
 
-Thread *thread_list_find_current(ThreadList *list) {
-  int kernel_id = os_thread_id();
-  SCOPED_LOCK(&list->lock);
+// The caller holds the lock.
+static Thread *find_thread(const ThreadList *list, int kernel_id) {
   FOR_EACH_THREAD (thread, list) {
     if (thread->kernel_id == kernel_id) return thread;
   }
   return NULL;
 }
 
+Thread *thread_list_find_current(ThreadList *list) {
+  int kernel_id = os_thread_id();
+  SCOPED_LOCK(&list->lock);
+  return find_thread(list, kernel_id);
+}
+
 // One that is not runnable may be freed as soon as the lock is let go.
 void thread_list_excuse_current(ThreadList *list) {
-  int kernel_id = os_thread_id();
-  Thread *runnable = NULL;
   mutex_lock(&list->lock);
-  FOR_EACH_THREAD (thread, list) {
-    if (thread->kernel_id != kernel_id) continue;
-    STORE_RELAXED(thread->is_parked, false);
-    if (LOAD_RELAXED(thread->state) == THREAD_RUNNABLE) runnable = thread;
-  }
+  Thread *self = find_thread(list, os_thread_id());
+  if (self) STORE_RELAXED(self->is_parked, false);
+  bool is_runnable = self && LOAD_RELAXED(self->state) == THREAD_RUNNABLE;
   condition_broadcast(&list->changed);
   mutex_unlock(&list->lock);
-  if (runnable) thread_set_state(runnable, THREAD_NATIVE);
+  if (is_runnable) thread_set_state(self, THREAD_NATIVE);
 }
 
 void thread_list_close(ThreadList *list) {

@@ -258,35 +258,31 @@ static _Noreturn void shut_down_and_exit(Runtime *runtime) {
   exit(shut_down(runtime));
 }
 
-// A finalizer that calls exit brings the thread that runs the stages here, which must not wait.
-int life_cycle_await_end(const Runtime *runtime) {
-  LifeCycle *life = runtime->life_cycle;
-  SCOPED_LOCK(&life->lock);
+// A finalizer that calls exit brings the thread that runs the stages here, which must not wait. And
+// the code that a stage waits for may want a lock that an exiting host holds, so that host gives
+// up, though later than the finalizer daemon would.
+static int await_end(LifeCycle *life, bool is_host_exiting) {
+  mutex_lock(&life->lock);
   while (life->phase != PHASE_ENDED && !pthread_equal(life->ender, pthread_self())) {
-    condition_wait(&life->changed, &life->lock);
-  }
-  return life->status;
-}
-
-// The host's code that a stage waits for may be the caller, or want a lock that the caller holds.
-// The limit outlasts the finalizer daemon's own.
-static bool await_end_at_exit(LifeCycle *life) {
-  SCOPED_LOCK(&life->lock);
-  while (life->phase != PHASE_ENDED && !pthread_equal(life->ender, pthread_self())) {
-    int64_t deadline_ns =
-        life->waits_for_host ? clock_deadline_after(2 * HURRIED_PATIENCE_NS) : NO_DEADLINE;
+    bool has_limit = is_host_exiting && life->waits_for_host;
+    int64_t deadline_ns = has_limit ? clock_deadline_after(2 * HURRIED_PATIENCE_NS) : NO_DEADLINE;
     if (!condition_wait_until(&life->changed, &life->lock, deadline_ns)) break;
   }
-  return life->phase == PHASE_ENDED;
+  bool loses_files = is_host_exiting && life->phase != PHASE_ENDED;
+  int status = life->status;
+  mutex_unlock(&life->lock);
+  if (loses_files) {
+    console_notice("exit came while shutdown waited for a callback; any unfinished file is lost");
+  }
+  return status;
 }
+
+int life_cycle_await_end(const Runtime *runtime) { return await_end(runtime->life_cycle, false); }
 
 int runtime_shut_down(Runtime *runtime, Ending ending, int status) {
   bool is_host_exiting = runtime->is_embedded && ending == ENDING_EXIT;
   if (!claim_from_inside(runtime, ending, status, is_host_exiting)) {
-    if (!is_host_exiting || await_end_at_exit(runtime->life_cycle))
-      return life_cycle_await_end(runtime);
-    console_notice("exit came while shutdown waited for a callback; any unfinished file is lost");
-    return status;
+    return await_end(runtime->life_cycle, is_host_exiting);
   }
   STORE_RELAXED(runtime->life_cycle->shutdown.is_process_ending, ending == ENDING_EXIT);
   return shut_down(runtime);

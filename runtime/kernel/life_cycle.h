@@ -29,8 +29,8 @@ typedef enum {
 typedef struct {
   Thread *thread;  // That thread's own, if it has one.
   bool did_attach;
-  bool will_exit;  // It ends the process itself, and so never returns to its caller.
-  bool is_process_ending;
+  bool will_exit;          // It ends the process itself, and so never returns to its caller.
+  bool is_process_ending;  // Other threads read this one too. Atomic.
   size_t abandoned_count;
   bool has_thread_in_native_code;  // Under a call from a script, or in a finalizer.
   ARRAY(Value) values_in_use;      // The arguments of such calls, which must not be finalized.
